@@ -1,0 +1,23 @@
+import type { Usage } from "./usage.ts";
+
+export interface FailureDetails {
+  /** Whether the same request may succeed later. */
+  readonly retryable: boolean;
+  /** The provider asked for no request before this many milliseconds have passed. */
+  readonly retryAfterMs?: number | undefined;
+  /** What the call cost, when the provider had begun to answer. Absent when it did no work. */
+  readonly usage?: Usage | undefined;
+  /** The provider's own words, bounded. They may quote the prompt, so they are never logged or sealed. */
+  readonly detail?: string | undefined;
+}
+
+/** A model call that did not finish. The message is ours: it names the cause and the fix, and holds no user text. */
+export class ModelFailure extends Error {
+  override readonly name = "ModelFailure";
+  readonly details: FailureDetails;
+
+  constructor(message: string, details: FailureDetails) {
+    super(message);
+    this.details = details;
+  }
+}

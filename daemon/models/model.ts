@@ -1,0 +1,39 @@
+import type { FillIn } from "../conversation/fill-in.ts";
+import type { Delta, Message } from "../conversation/message.ts";
+import type { Usage } from "../conversation/usage.ts";
+
+export interface ChatRequest {
+  readonly system: string;
+  readonly messages: readonly Message[];
+}
+
+export interface ChatAnswer {
+  readonly stop: "end_turn" | "max_tokens" | "refusal";
+  readonly usage: Usage;
+}
+
+export interface FillInAnswer {
+  /** As the model gave it, less any separate reasoning field. The caller cleans it. */
+  readonly text: string;
+  readonly usage: Usage;
+}
+
+/**
+ * A request that is built but not sent, so that admission can weigh it first.
+ * `send` makes one attempt and never retries. It rejects with the signal's reason once that aborts,
+ * and with a `ModelFailure` for everything else.
+ */
+export interface Prepared<Answer> {
+  /** The size of the body that would leave the machine. */
+  readonly bytes: number;
+  readonly maxOutputTokens: number;
+  send(signal: AbortSignal): Promise<Answer>;
+}
+
+export interface Model {
+  fillIn(request: FillIn): Prepared<FillInAnswer>;
+  /** `onDelta` gets each non-empty piece in order; the stream is not read further until it has returned. */
+  chat(request: ChatRequest, onDelta: (delta: Delta) => void | Promise<void>): Prepared<ChatAnswer>;
+  /** Why no call can succeed as things are set up, such as a missing API key, with the fix. */
+  problem(): string | undefined;
+}
