@@ -1,0 +1,92 @@
+import type { EventSourceMessage } from "eventsource-parser";
+import type { Delta } from "../conversation/message.ts";
+import { estimateTokens, type Usage } from "../conversation/usage.ts";
+import type { Counts, Reading } from "./dialect.ts";
+import { Fault, isErrorPayload, payloadFault } from "./fault.ts";
+import type { ChatAnswer } from "./model.ts";
+
+const UNREADABLE = "sent something that is not a model's answer. Check its type and base_url.";
+
+/** An answer as it arrives, in any dialect: how far it has got, and what it has cost. */
+export class Answer {
+  /** The stream's own end marker has come. */
+  ended = false;
+  readonly #read: (payload: unknown) => Reading | undefined;
+  readonly #requestBytes: number;
+  #answerBytes = 0;
+  #counts: Counts = {};
+  #stop: ChatAnswer["stop"] | undefined;
+  #declined = false;
+
+  constructor(read: (payload: unknown) => Reading | undefined, requestBytes: number) {
+    this.#read = read;
+    this.#requestBytes = requestBytes;
+  }
+
+  takeEvent({ event, data }: EventSourceMessage): readonly Delta[] {
+    if (this.ended) return [];
+    if (event === "error") throw payloadFault(data);
+    const text = data.trim();
+    if (text === "[DONE]") this.ended = true;
+    // Pings come in many forms. Broken JSON is not one of them: skipping it would lose text unseen.
+    if (!text.startsWith("{")) return [];
+    return this.#take(text, true) ?? [];
+  }
+
+  takeWhole(text: string): readonly Delta[] {
+    const deltas = this.#take(text, false);
+    if (!deltas) throw new Fault(UNREADABLE, false, text);
+    this.ended = true;
+    return deltas;
+  }
+
+  /** To be called when the response has ended. */
+  finish(): ChatAnswer {
+    if (!this.ended && !this.#stop) throw new Fault("ended its stream before the answer was complete.", true);
+    return { stop: this.#declined ? "refusal" : (this.#stop ?? "end_turn"), usage: this.usage() };
+  }
+
+  /** The provider's figures, with an estimate in place of one that is missing, zero or out of date. */
+  usage(): Usage {
+    const { input = 0, cacheWrite = 0, cacheRead = 0, output = 0 } = this.#counts;
+    const read = input + cacheWrite + cacheRead;
+    const final = (this.ended || this.#stop !== undefined) && output > 0;
+    const written = final ? output : Math.max(output, estimateTokens(this.#answerBytes));
+    return {
+      input: read || estimateTokens(this.#requestBytes),
+      output: written,
+      estimated: read === 0 || written !== output,
+    };
+  }
+
+  #take(text: string, streamed: boolean): readonly Delta[] | undefined {
+    let payload: unknown;
+    try {
+      payload = JSON.parse(text);
+    } catch {
+      throw new Fault(streamed ? "sent a stream that is damaged or cut short." : UNREADABLE, streamed, text);
+    }
+    if (isErrorPayload(payload)) throw payloadFault(text);
+    const reading = this.#read(payload);
+    if (!reading) throw new Fault(UNREADABLE, false, text);
+    if (reading.counts) this.#count(reading.counts);
+    for (const delta of reading.deltas ?? []) this.#answerBytes += Buffer.byteLength(delta.text);
+    if (reading.stop === "failed") throw new Fault("gave up part way through its answer.", true);
+    this.#stop = reading.stop ?? this.#stop;
+    this.#declined ||= reading.declined === true;
+    this.ended ||= reading.last === true;
+    return reading.deltas;
+  }
+
+  /** A later figure replaces an earlier one. Servers write 0 for "not known here", except beside a cache figure. */
+  #count(next: Counts): void {
+    const earlier = this.#counts;
+    const split = next.cacheWrite || next.cacheRead;
+    this.#counts = {
+      input: split ? (next.input ?? earlier.input) : next.input || earlier.input,
+      cacheWrite: next.cacheWrite || earlier.cacheWrite,
+      cacheRead: next.cacheRead || earlier.cacheRead,
+      output: next.output || earlier.output,
+    };
+  }
+}

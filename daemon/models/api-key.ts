@@ -1,0 +1,53 @@
+import { readFileSync, statSync } from "node:fs";
+import type { RemoteProvider } from "../../protocol/provider.ts";
+import { errorCode } from "../net/failure.ts";
+import type { Environment } from "../net/proxy.ts";
+
+const MAX_FILE_BYTES = 16 * 1024;
+const HEADER_SAFE = /^[\x21-\x7e]+$/;
+
+/** Neither field is set for a server that needs no key. */
+export interface ApiKey {
+  readonly value?: string;
+  readonly problem?: string;
+}
+
+/** Gives the key as it is now. A key file costs one `stat` a call, and is read again only when it has changed. */
+export function apiKeySource(provider: RemoteProvider, env: Environment): () => ApiKey {
+  const { name, apiKeyEnv, apiKeyFile } = provider;
+  if (apiKeyFile !== undefined) return fileSource(name, apiKeyFile);
+  const fix = "Set it where the daemon starts and run `garrison restart`, or use api_key_file.";
+  const key = apiKeyEnv === undefined ? {} : checked(env[apiKeyEnv], name, `the variable ${apiKeyEnv}`, fix);
+  return () => key;
+}
+
+function fileSource(name: string, file: string): () => ApiKey {
+  const source = `api_key_file ${file}`;
+  const fix = "Put the key, and nothing else, in that file.";
+  let known: { version: string; key: ApiKey } | undefined;
+  return () => {
+    try {
+      const stats = statSync(file);
+      // Reading a pipe would stall the daemon.
+      if (!stats.isFile() || stats.size > MAX_FILE_BYTES) return missing(name, `${source} is not a key file`, fix);
+      const version = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+      if (known?.version !== version) known = { version, key: checked(readFileSync(file, "utf8"), name, source, fix) };
+      return known.key;
+    } catch (error) {
+      return missing(name, `${source} cannot be read (${errorCode(error)})`, fix);
+    }
+  };
+}
+
+function checked(text: string | undefined, name: string, source: string, fix: string): ApiKey {
+  if (text === undefined) return missing(name, `${source} is not set`, fix);
+  // This also takes off a byte order mark.
+  const value = text.trim();
+  if (value === "") return missing(name, `${source} is empty`, fix);
+  if (!HEADER_SAFE.test(value)) return missing(name, `${source} holds spaces, line breaks or non-ASCII text`, fix);
+  return { value };
+}
+
+function missing(name: string, cause: string, fix: string): ApiKey {
+  return { problem: `Provider "${name}" has no API key: ${cause}. ${fix}` };
+}

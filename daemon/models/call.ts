@@ -1,0 +1,87 @@
+import type { EventSourceMessage } from "eventsource-parser";
+import { ModelFailure } from "../conversation/failure.ts";
+import type { Delta } from "../conversation/message.ts";
+import type { Usage } from "../conversation/usage.ts";
+import type { Endpoint } from "../net/client.ts";
+import type { BodySink, ResponseHead } from "../net/exchange.ts";
+import { HttpFailure } from "../net/failure.ts";
+import { Answer } from "./answer.ts";
+import type { Reading } from "./dialect.ts";
+import { createEventStream, type EventStream } from "./event-stream.ts";
+import { Fault, statusFault } from "./fault.ts";
+import type { ChatAnswer } from "./model.ts";
+
+const MAX_DETAIL_CHARACTERS = 500;
+const LOOKS_LIKE_EVENTS = /^\s*(data|event)?:/;
+
+export interface Access {
+  readonly headers: Readonly<Record<string, string>>;
+  /** What must not come back in a failure, should the server quote it. */
+  readonly secrets: readonly string[];
+}
+
+export interface Call {
+  readonly providerName: string;
+  readonly endpoint: Endpoint;
+  readonly access: Access;
+  readonly body: Buffer;
+  readonly maxBytes?: number | undefined;
+  read(payload: unknown): Reading | undefined;
+  /** Its errors pass through unchanged: they are not the provider's. */
+  deliver(deltas: readonly Delta[]): void | Promise<void>;
+}
+
+/** One attempt. It takes a stream or a whole answer, whichever the server sends. */
+export async function attempt(call: Call, signal: AbortSignal): Promise<ChatAnswer> {
+  const { endpoint, access, body, maxBytes } = call;
+  const answer = new Answer(call.read, body.length);
+  let begun = false;
+  let stream: EventStream | undefined;
+
+  async function take(events: EventSourceMessage[]): Promise<"more" | "done"> {
+    for (const event of events) await call.deliver(answer.takeEvent(event));
+    return answer.ended ? "done" : "more";
+  }
+
+  function sinkFor({ status, headers }: ResponseHead): BodySink | undefined {
+    begun = status < 300;
+    if (!begun || !headers["content-type"]?.includes("text/event-stream")) return undefined;
+    const events = createEventStream();
+    stream = events;
+    return (chunk) => take(events.feed(chunk));
+  }
+
+  try {
+    const response = await endpoint.send({ method: "POST", headers: access.headers, body, signal, maxBytes, sinkFor });
+    if (!begun) throw statusFault(response);
+    const text = response.body.toString();
+    if (stream || LOOKS_LIKE_EVENTS.test(text)) {
+      stream ??= createEventStream();
+      await take([...stream.feed(response.body), ...stream.end()]);
+    } else await call.deliver(answer.takeWhole(text.trim()));
+    return answer.finish();
+  } catch (error) {
+    signal.throwIfAborted();
+    throw asFailure(error, call, begun ? answer.usage() : undefined);
+  }
+}
+
+function asFailure(error: unknown, { providerName, access }: Call, usage: Usage | undefined): unknown {
+  if (error instanceof HttpFailure) {
+    return new ModelFailure(`Provider "${providerName}": ${error.message}`, { retryable: error.retryable, usage });
+  }
+  if (!(error instanceof Fault)) return error;
+  const { retryable, retryAfterMs } = error;
+  const detail = error.detail ? scrubbed(error.detail, access.secrets) : undefined;
+  return new ModelFailure(`Provider "${providerName}" ${error.message}`, { retryable, retryAfterMs, usage, detail });
+}
+
+/** Scrubs before it cuts, so that no half of a key is left. Control characters would reach a terminal. */
+function scrubbed(detail: string, secrets: readonly string[]): string {
+  const clean = secrets.reduce((text, secret) => text.replaceAll(secret, "[redacted]"), detail);
+  return clean
+    .slice(0, MAX_DETAIL_CHARACTERS)
+    .replace(/\p{Cc}+/gu, " ")
+    .trim()
+    .toWellFormed();
+}

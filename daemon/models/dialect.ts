@@ -1,0 +1,46 @@
+import * as z from "zod";
+import type { FillIn } from "../conversation/fill-in.ts";
+import type { Delta } from "../conversation/message.ts";
+import type { ChatAnswer, ChatRequest } from "./model.ts";
+
+/** Running totals, never increments. `input` leaves out whatever the two cache figures hold. */
+export interface Counts {
+  readonly input?: number | undefined;
+  readonly cacheWrite?: number | undefined;
+  readonly cacheRead?: number | undefined;
+  readonly output?: number | undefined;
+}
+
+/** What one JSON payload says, be it an event of a stream or a whole answer. */
+export interface Reading {
+  /** Absent when the payload is not a part of the answer, as with a ping. Their text may be empty. */
+  readonly deltas?: readonly Delta[] | undefined;
+  readonly counts?: Counts | undefined;
+  /** The text is the model declining, whatever stop reason follows. */
+  readonly declined?: boolean | undefined;
+  /** `failed` is a server saying that it gave up part way. */
+  readonly stop?: ChatAnswer["stop"] | "failed" | undefined;
+  /** Nothing follows this payload. */
+  readonly last?: boolean | undefined;
+}
+
+/** One kind of request to a server. It does no I/O. */
+export interface Operation<Request> {
+  /** From the API's root, which usually ends in `/v1`; or, with a leading slash, from the server's. */
+  readonly path: string;
+  body(request: Request, maxOutputTokens: number): object;
+  /** Gives undefined for a payload of the wrong shape. Error payloads never get here. */
+  read(payload: unknown): Reading | undefined;
+}
+
+export interface Dialect {
+  headers(apiKey: string | undefined): Record<string, string>;
+  readonly chat: Operation<ChatRequest>;
+  /** A fill-in put as a chat, for models that have no fill-in tokens. */
+  readonly fillIn: Operation<FillIn>;
+}
+
+/** A count that makes no sense is as good as none: it gets estimated, and the answer stands. */
+export function tokenCount(): z.ZodType<number | undefined> {
+  return z.int().nonnegative().optional().catch(undefined);
+}

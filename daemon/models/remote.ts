@@ -1,0 +1,118 @@
+import type { RemoteProvider } from "../../protocol/provider.ts";
+import { ModelFailure } from "../conversation/failure.ts";
+import type { FillIn } from "../conversation/fill-in.ts";
+import type { Delta } from "../conversation/message.ts";
+import type { HttpClient } from "../net/client.ts";
+import type { Environment } from "../net/proxy.ts";
+import { addressOf, querySecrets } from "./address.ts";
+import { anthropicDialect } from "./anthropic.ts";
+import { type ApiKey, apiKeySource } from "./api-key.ts";
+import { type Access, attempt, type Call } from "./call.ts";
+import type { Dialect, Operation } from "./dialect.ts";
+import { infillFillIn } from "./infill.ts";
+import { InlineThought } from "./inline-thought.ts";
+import type { ChatAnswer, ChatRequest, FillInAnswer, Model, Prepared } from "./model.ts";
+import { completionsFillIn, openaiDialect } from "./openai.ts";
+
+const FILL_IN_TOKENS = 128;
+const FILL_IN_RESPONSE_BYTES = 2 ** 20;
+
+export interface RemoteDependencies {
+  readonly http: HttpClient;
+  readonly env: Environment;
+}
+
+type OnDelta = (delta: Delta) => void | Promise<void>;
+type Outgoing = Omit<Call, "deliver">;
+type Run<Result> = (call: Outgoing, signal: AbortSignal) => Promise<Result>;
+type Prepare<Request> = <Result>(request: Request, run: Run<Result>) => Prepared<Result>;
+
+export function remoteModel(provider: RemoteProvider, { http, env }: RemoteDependencies): Model {
+  const dialect = provider.type === "anthropic" ? anthropicDialect(provider) : openaiDialect(provider);
+  const apiKey = apiKeySource(provider, env);
+  const access = accessSource(provider, dialect, apiKey);
+
+  function preparer<Request>(
+    operation: Operation<Request>,
+    maxOutputTokens: number,
+    maxBytes?: number,
+  ): Prepare<Request> {
+    const endpoint = http.endpoint(addressOf(provider, operation.path));
+    const { read } = operation;
+    return <Result>(request: Request, run: Run<Result>): Prepared<Result> => {
+      const body = Buffer.from(JSON.stringify(operation.body(request, maxOutputTokens)));
+      return {
+        bytes: body.length,
+        maxOutputTokens,
+        async send(signal: AbortSignal): Promise<Result> {
+          signal.throwIfAborted();
+          return await run({ providerName: provider.name, endpoint, access: access(), body, maxBytes, read }, signal);
+        },
+      };
+    };
+  }
+
+  const fillInTokens = Math.min(FILL_IN_TOKENS, provider.maxOutputTokens);
+  const prepareFillIn = preparer(fillInOperation(provider, dialect), fillInTokens, FILL_IN_RESPONSE_BYTES);
+  const prepareChat = preparer(dialect.chat, provider.maxOutputTokens);
+  return {
+    fillIn: (request: FillIn) => prepareFillIn(request, collect),
+    chat: (request: ChatRequest, onDelta: OnDelta) =>
+      prepareChat(request, (call, signal) => relay(call, onDelta, signal)),
+    problem: () => apiKey().problem,
+  };
+}
+
+function fillInOperation(provider: RemoteProvider, dialect: Dialect): Operation<FillIn> {
+  switch (provider.fim) {
+    case "chat":
+      return dialect.fillIn;
+    case "completions":
+      return completionsFillIn(provider);
+    case "infill":
+      return infillFillIn(provider);
+  }
+}
+
+/** Builds the headers again only when the key has changed. Throws while there is no usable key. */
+function accessSource(provider: RemoteProvider, dialect: Dialect, apiKey: () => ApiKey): () => Access {
+  let known: { key: ApiKey; access: Access } | undefined;
+  return () => {
+    const key = apiKey();
+    if (key.problem) throw new ModelFailure(key.problem, { retryable: false });
+    if (known?.key !== key) {
+      const headers = { "content-type": "application/json", "user-agent": "garrison", ...dialect.headers(key.value) };
+      known = { key, access: { headers, secrets: [...querySecrets(provider), ...(key.value ? [key.value] : [])] } };
+    }
+    return known.access;
+  };
+}
+
+async function collect(call: Outgoing, signal: AbortSignal): Promise<FillInAnswer> {
+  let text = "";
+  function deliver(deltas: readonly Delta[]): void {
+    for (const delta of deltas) if (delta.type === "text") text += delta.text;
+  }
+  const { stop, usage } = await attempt({ ...call, deliver }, signal);
+  if (stop === "max_tokens" && text === "") {
+    const cause = "spent a completion's whole output limit before any text. Use a model that does not reason first.";
+    throw new ModelFailure(`Provider "${call.providerName}" ${cause}`, { retryable: false, usage });
+  }
+  // The words of a refusal are not code.
+  return { text: stop === "refusal" ? "" : text, usage };
+}
+
+async function relay(call: Outgoing, onDelta: OnDelta, signal: AbortSignal): Promise<ChatAnswer> {
+  const inline = new InlineThought();
+  async function emit(deltas: readonly Delta[]): Promise<void> {
+    for (const delta of deltas) {
+      signal.throwIfAborted();
+      if (delta.text !== "") await onDelta(delta);
+    }
+  }
+  const deliver = (deltas: readonly Delta[]): Promise<void> =>
+    emit(deltas.flatMap((delta) => (delta.type === "text" ? inline.push(delta.text) : delta)));
+  const answer = await attempt({ ...call, deliver }, signal);
+  await emit(inline.flush());
+  return answer;
+}
