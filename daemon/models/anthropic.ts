@@ -63,7 +63,8 @@ function read(payload: unknown): Reading | undefined {
   const event = parsed.data;
   switch (event.type) {
     case "message_start":
-      return { counts: countsOf(event.message?.usage) };
+      // Its output figure is only a start, and must not stand if the real one never comes.
+      return { counts: { ...countsOf(event.message?.usage), output: undefined } };
     case "content_block_start":
       return { deltas: deltasOf(event.content_block) };
     case "content_block_delta":
