@@ -1,0 +1,76 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import type { RemoteProvider } from "../../protocol/provider.ts";
+import { type RealServer, startLlamaServer, startOllama } from "../support/real-servers.ts";
+import { closing, converse, failureOf, modelAt, never, user } from "../support/remote-model.ts";
+import { SCRIPTED_FILL_IN, SCRIPTED_GREETING } from "../support/scripted-gguf.ts";
+
+const CUT = { prefix: "function add(a, b) {\n  ", suffix: "\n}\n", languageId: "javascript" };
+
+describe.each([
+  { type: "ollama", fim: "completions", start: startOllama },
+  { type: "llama.cpp", fim: "infill", start: startLlamaServer },
+] as const)("$type", ({ type, fim, start }) => {
+  let server: RealServer;
+  beforeAll(async () => {
+    server = await start();
+  });
+  afterAll(() => server?.close());
+  const model = (settings: Partial<RemoteProvider>) => modelAt(server.url, { type, model: server.model, ...settings });
+
+  describe.each([type, "anthropic"] as const)("as type %s", (dialect) => {
+    test("streams a chat, with the server's own usage", async () => {
+      const history = [user("one"), { role: "assistant", text: "", thought: "hm" } as const, user("two")];
+      const answer = await converse(model({ type: dialect }), history);
+      expect(answer).toMatchObject({ text: SCRIPTED_GREETING, stop: "end_turn", usage: { estimated: false } });
+      expect(answer.deltas.length).toBeGreaterThan(1);
+    });
+
+    test("counts a cached prompt the same as a fresh one", async () => {
+      const ask = () => converse(model({ type: dialect }), [user(`counted once, as ${dialect}`)]);
+      expect((await ask()).usage).toEqual((await ask()).usage);
+    });
+
+    test("stops at the output limit", async () => {
+      const answer = await converse(model({ type: dialect, maxOutputTokens: 2 }));
+      expect(answer).toMatchObject({ text: "Hello from", stop: "max_tokens" });
+    });
+
+    test("fills in through a chat, at a base_url without /v1", async () => {
+      const bare = model({ type: dialect, fim: "chat", baseUrl: server.url.replace(/\/v1$/, "") });
+      expect(await bare.fillIn(CUT).send(never())).toMatchObject({ text: SCRIPTED_GREETING });
+    });
+  });
+
+  test.each([CUT, { ...CUT, suffix: "" }])(`fills in with ${fim}, before $suffix`, async (cut) => {
+    const answer = await model({ fim }).fillIn(cut).send(never());
+    expect(answer).toMatchObject({ text: SCRIPTED_FILL_IN, usage: { estimated: false } });
+  });
+
+  test("answers a fill-in that has no text", async () => {
+    const answer = await model({ fim }).fillIn({ prefix: "", suffix: "" }).send(never());
+    expect(answer.usage.input).toBeGreaterThan(0);
+  });
+
+  if (type === "ollama") {
+    test("names the setting for a missing model, and for /infill", async () => {
+      expect((await failureOf(converse(model({ model: "absent" })))).message).toContain("Check its model");
+      expect((await failureOf(model({ fim: "infill" }).fillIn(CUT).send(never()))).message).toContain("fim");
+    });
+  } else {
+    test("takes a completions fill-in, though it ignores the suffix", async () => {
+      expect((await model({ fim: "completions" }).fillIn(CUT).send(never())).text).toBe(SCRIPTED_GREETING);
+    });
+
+    test.each([type, "anthropic"] as const)("names context_tokens for a long prompt, as type %s", async (dialect) => {
+      const failure = await failureOf(converse(model({ type: dialect }), [user("x".repeat(10_000))]));
+      expect(failure.message).toContain("context_tokens");
+      expect(failure.details.retryable).toBe(false);
+    });
+  }
+});
+
+test("an Ollama model with no fill-in template gets advice", async () => {
+  const { url, model } = closing(await startOllama({ insert: false }));
+  const call = modelAt(url, { type: "ollama", model, fim: "completions" }).fillIn(CUT).send(never());
+  expect((await failureOf(call)).message).toContain('fim = "chat"');
+});
