@@ -20,4 +20,9 @@ export class ModelFailure extends Error {
     super(message);
     this.details = details;
   }
+
+  /** For the client that made the request, and for no one else. */
+  get explanation(): string {
+    return this.details.detail ? `${this.message} The provider said: ${this.details.detail}` : this.message;
+  }
 }

@@ -1,0 +1,41 @@
+import { resolve } from "node:path";
+import { EXIT } from "../../../protocol/exit.ts";
+import { resolveLinks } from "../../../protocol/paths.ts";
+import { reach } from "../../sdk/reach.ts";
+import { withDaemon } from "../daemon.ts";
+import { Failure } from "../failure.ts";
+import { tell } from "../output.ts";
+
+interface Options {
+  readonly socket?: string;
+  readonly config?: string;
+}
+
+/** Copies bytes both ways and adds none, so stdout carries nothing but the daemon's JSON-RPC. */
+export async function run({ socket: path, config }: Options): Promise<number> {
+  // The flags come from an editor's settings, which a repository can supply, so they never reach the daemon.
+  await withDaemon(
+    async (client) => {
+      if (config === undefined) return;
+      const used = (await client.status()).config.path;
+      if (resolveLinks(used) !== resolveLinks(resolve(config))) {
+        tell(`garrison: the daemon uses ${used}, not ${config}. --config never reconfigures it; set GARRISON_HOME.`);
+      }
+    },
+    { socket: path },
+  );
+  const socket = await reach({ socket: path });
+  let readerLeft = false;
+  process.stdout.once("error", () => {
+    readerLeft = true;
+    socket.destroy();
+  });
+  process.stdin.pipe(socket).pipe(process.stdout, { end: false });
+  await new Promise((done) => socket.once("end", done).once("close", done).on("error", done));
+
+  const finished = process.stdin.readableEnded || readerLeft;
+  process.stdin.destroy();
+  socket.destroy();
+  if (!finished) throw new Failure("The daemon closed the connection.", EXIT.malfunction);
+  return EXIT.ok;
+}

@@ -1,0 +1,64 @@
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { EXIT, Unusable } from "../../../protocol/exit.ts";
+import { decodeText, readBounded } from "../../../protocol/files/text.ts";
+import type { Outcome } from "../../../protocol/rpc/completion.ts";
+import { languageOf, openSessionFor } from "../../sdk/document.ts";
+import { withDaemon } from "../daemon.ts";
+import { count, type Reporting, report, tell } from "../output.ts";
+
+const MAX_DOCUMENT_BYTES = 64 * 1024 * 1024;
+/** Far more than the daemon sends on, and well within one message. */
+const SENT_EACH_SIDE = 256 * 1024;
+
+const EXIT_FOR: Record<Outcome, number> = {
+  served: EXIT.ok,
+  cached: EXIT.ok,
+  empty: EXIT.ok,
+  refused: EXIT.refused,
+  dropped: EXIT.malfunction,
+  timed_out: EXIT.malfunction,
+  cancelled: EXIT.malfunction,
+  failed: EXIT.malfunction,
+};
+
+export async function run(position: string, options: Reporting): Promise<number> {
+  const [, name, line, column] = /^(.+):([1-9]\d*):([1-9]\d*)$/s.exec(position) ?? [];
+  if (!name)
+    throw new Unusable(`"${position}" is not FILE:LINE:COL. Lines and columns count from 1, as in app.ts:12:5.`);
+  const file = resolve(name);
+  const text = decodeText(readBounded(file, MAX_DOCUMENT_BYTES), file);
+  const cursor = offsetOf(text, Number(line), Number(column), name);
+
+  const result = await withDaemon(async (client) =>
+    client.complete({
+      sessionId: await openSessionFor(client, file),
+      prefix: text.slice(Math.max(0, cursor - SENT_EACH_SIDE), cursor),
+      suffix: text.slice(cursor, cursor + SENT_EACH_SIDE),
+      uri: pathToFileURL(file).href,
+      languageId: languageOf(file),
+    }),
+  );
+  const { outcome, reason } = result._meta.garrison;
+  if (options.json || result.completion)
+    report(options, { ...result, ...result._meta.garrison }, () => result.completion);
+  else tell(`No completion (${outcome}). ${reason ?? "The provider had nothing to suggest here."}`);
+  return EXIT_FOR[outcome];
+}
+
+/** The cursor stands before the character in that column. */
+function offsetOf(text: string, line: number, column: number, name: string): number {
+  let start = 0;
+  for (let at = 1; at < line; at++) {
+    start = text.indexOf("\n", start) + 1;
+    if (start === 0) throw new Unusable(`${name} has ${count(at, "line")}, so there is no line ${line}.`);
+  }
+  const end = text.indexOf("\n", start);
+  const characters = [...text.slice(start, end < 0 ? undefined : end).replace(/\r$/, "")];
+  if (column > characters.length + 1) {
+    throw new Unusable(
+      `Line ${line} of ${name} ends at column ${characters.length + 1}, so there is no column ${column}.`,
+    );
+  }
+  return start + characters.slice(0, column - 1).join("").length;
+}

@@ -1,0 +1,45 @@
+import { EXIT } from "../../../protocol/exit.ts";
+import type { AdmissionStatus, ProviderStatus, Status } from "../../../protocol/rpc/status.ts";
+import { withDaemon } from "../daemon.ts";
+import { count, labelled, type Reporting, report } from "../output.ts";
+import { describePolicy } from "../wording.ts";
+
+export async function run(options: Reporting): Promise<number> {
+  const status = await withDaemon((client) => client.status(), { start: false, quiet: true });
+  report(options, status, () => describe(status));
+  return status.admission.turn.admitted && status.admission.completion.admitted ? EXIT.ok : EXIT.refused;
+}
+
+function describe(status: Status): string {
+  const { admission, audit, completions: done, providers } = status;
+  const provider = (kind: "turn" | "completion"): string =>
+    describeProvider(
+      providers.find(({ usedFor }) => usedFor.includes(kind)),
+      kind,
+    );
+  const details = labelled([
+    ["Daemon", `version ${status.version}, pid ${status.pid}, ${count(status.sessions.open, "open session")}`],
+    ["Policy", describePolicy(status.policy)],
+    ["Completions", provider("completion")],
+    ["Turns", provider("turn")],
+    ["Trail", `${audit.state}, ${count(audit.sequence, "entry", "entries")}, ${audit.trail}`],
+    [
+      "So far",
+      `${done.served} served, ${done.cached} cached, ${done.empty} empty, ${done.refused} refused, ` +
+        `${done.dropped} dropped, ${done.timedOut} timed out, ${done.failed} failed`,
+    ],
+  ]);
+  const warnings = status.warnings.map((warning) => `Warning: ${warning}`).join("\n");
+  return [verdict(admission.completion, admission.turn), details, warnings].filter(Boolean).join("\n\n");
+}
+
+function verdict(completion: AdmissionStatus, turn: AdmissionStatus): string {
+  const says = (status: AdmissionStatus): string => (status.admitted ? "admitted." : `refused. ${status.reason}`);
+  if (says(completion) === says(turn)) return `Completions and turns are ${says(turn)}`;
+  return `Completions are ${says(completion)}\nTurns are ${says(turn)}`;
+}
+
+function describeProvider(provider: ProviderStatus | undefined, kind: "turn" | "completion"): string {
+  if (provider && provider.type !== "builtin") return `${provider.name}: ${provider.model} at ${provider.endpoint}`;
+  return kind === "turn" ? "no model; add a provider to garrison.toml" : "builtin (no language model; sends nothing)";
+}

@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import { reportFailure } from "./failure.ts";
+
+/** Takes the command's arguments, then its options, and gives the exit code. */
+type Run = (...inputs: never[]) => Promise<number>;
+
+export interface Definition {
+  /** The name and the arguments, such as `install <file>`. */
+  readonly usage: string;
+  readonly summary: string;
+  /** What follows `garrison`. */
+  readonly example: string;
+  readonly options?: Readonly<Record<string, string>>;
+  /** False for a command that reports nothing, and so takes no `--json`. */
+  readonly reports?: false;
+  /** Commands load lazily, so that each pays only for what it uses. */
+  readonly load: () => Promise<{ run: Run }>;
+}
+
+export function define(parent: Command, definition: Definition): Command {
+  const command = parent.command(definition.usage).description(definition.summary);
+  for (const [flags, help] of Object.entries(definition.options ?? {})) command.option(flags, help);
+  if (definition.reports !== false) command.option("--json", "print JSON");
+  command.addHelpText("after", `\nExample:\n  garrison ${definition.example}`);
+  return command.action(async (...inputs: unknown[]) => {
+    try {
+      process.exitCode = await (await definition.load()).run(...(inputs as never[]));
+    } catch (error) {
+      process.exitCode = reportFailure(error, command.opts());
+    }
+  });
+}

@@ -1,0 +1,22 @@
+import { EXIT, Unusable } from "../../protocol/exit.ts";
+import { type Reporting, report, tell } from "./output.ts";
+
+/** Ends a command with a message and an exit code. */
+export class Failure extends Error {
+  readonly exitCode: number;
+
+  constructor(message: string, exitCode: number) {
+    super(message);
+    this.exitCode = exitCode;
+  }
+}
+
+/** Says what went wrong, also as JSON if that was asked for, and gives the exit code. */
+export function reportFailure(error: unknown, options: Reporting): number {
+  const message = error instanceof Error ? error.message : String(error);
+  const exitCode =
+    error instanceof Failure ? error.exitCode : error instanceof Unusable ? EXIT.unusable : EXIT.malfunction;
+  tell(`garrison: ${message}`);
+  if (options.json) report(options, { error: message, exitCode }, () => "");
+  return exitCode;
+}

@@ -1,0 +1,106 @@
+import { spawn } from "node:child_process";
+import { connect, type Socket } from "node:net";
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { ALREADY_RUNNING, EXIT, Unusable } from "../../protocol/exit.ts";
+import { checkSocketFolder, type Environment, findPlaces } from "../../protocol/home.ts";
+import { causeOf, errorCode } from "../../protocol/system-error.ts";
+
+const START_MS = 30_000;
+const POLL_MS = 10;
+const RESPAWN_MS = 500;
+
+export interface ReachOptions {
+  /** Says where the daemon's files are, and is the environment of a daemon that this starts. Default: this process's. */
+  readonly env?: Environment;
+  /** Whether to start a daemon if none is running. Default: true. */
+  readonly start?: boolean;
+  /** Another daemon's socket. No daemon is ever started on it. */
+  readonly socket?: string | undefined;
+  /** The `garrison` script to start. Default: this package's. */
+  readonly executable?: string;
+}
+
+/** No daemon is running, and none was to be started. */
+export class NoDaemon extends Unusable {}
+
+/** A socket to the daemon. Clients never remove a socket: only the daemon that holds the lock can know that it is stale. */
+export async function reach(options: ReachOptions): Promise<Socket> {
+  const env = options.env ?? process.env;
+  const usual = findPlaces(env).socket;
+  const path = options.socket === undefined ? usual : resolve(options.socket);
+  const socket = await tryConnect(path);
+  if (socket) return socket;
+  if (path !== usual) throw new NoDaemon(`No daemon is listening on ${path}. Start it, or leave out --socket.`);
+  if (options.start === false) throw new NoDaemon("No Garrison daemon is running. Start one with `garrison restart`.");
+  return start(path, env, options.executable ?? fileURLToPath(new URL("garrison.js", import.meta.url)));
+}
+
+async function tryConnect(path: string): Promise<Socket | undefined> {
+  checkSocketFolder(path);
+  for (const deadline = performance.now() + START_MS; ; await sleep(POLL_MS)) {
+    const socket = connect({ path, allowHalfOpen: true });
+    const error = await new Promise<unknown>((done) => socket.once("connect", done).once("error", done));
+    const code = errorCode(error);
+    if (code === undefined) return socket;
+    if (code === "ENOENT" || code === "ECONNREFUSED") return undefined;
+    // A full backlog is a slow daemon, not a missing one.
+    if (code !== "EAGAIN" || performance.now() > deadline)
+      throw new Unusable(`Cannot reach ${path}: ${causeOf(error)}.`);
+  }
+}
+
+async function start(path: string, env: Environment, executable: string): Promise<Socket> {
+  const deadline = performance.now() + START_MS;
+  let attempt = spawnDaemon(env, executable);
+  try {
+    while (performance.now() < deadline) {
+      await sleep(POLL_MS);
+      const socket = await tryConnect(path);
+      if (socket) return socket;
+      const { ending } = attempt;
+      if (ending && !ending.message.includes(ALREADY_RUNNING)) {
+        const message = `The daemon did not start. ${ending.message.replace(/^garrison: /, "").trim()}`;
+        throw ending.code === EXIT.unusable ? new Unusable(message) : new Error(message);
+      }
+      // The daemon that held the lock may have been on its way out.
+      if (ending && performance.now() > ending.at + RESPAWN_MS) attempt = spawnDaemon(env, executable);
+    }
+    throw new Error(`A daemon is running but did not answer within ${START_MS / 1000} s. See ${findPlaces(env).log}.`);
+  } finally {
+    attempt.detach();
+  }
+}
+
+interface Attempt {
+  ending?: { readonly code: number | null; readonly message: string; readonly at: number };
+  detach(): void;
+}
+
+function spawnDaemon(env: Environment, executable: string): Attempt {
+  const child = spawn(process.execPath, [executable, "serve"], {
+    // From the root folder, so that the daemon keeps no volume busy.
+    cwd: "/",
+    env: { ...env, GARRISON_HOME: env.GARRISON_HOME && resolve(env.GARRISON_HOME) },
+    detached: true,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  let message = "";
+  const attempt: Attempt = {
+    detach: () => {
+      child.stderr.destroy();
+      child.unref();
+    },
+  };
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    message += text;
+  });
+  child.on("error", (error) => {
+    message += causeOf(error);
+  });
+  child.on("close", (code) => {
+    attempt.ending = { code, message, at: performance.now() };
+  });
+  return attempt;
+}

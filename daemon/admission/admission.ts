@@ -1,0 +1,85 @@
+import type { Refusal } from "../../protocol/rpc/errors.ts";
+import type { AdmissionStatus } from "../../protocol/rpc/status.ts";
+import type { EntryFields } from "../../protocol/trail/line.ts";
+import type { Log } from "../conversation/log.ts";
+import type { Policies } from "../policy/policies.ts";
+import type { StoreUnavailable } from "../store/database.ts";
+import type { Trail } from "../trail/trail.ts";
+import { judge } from "./chain.ts";
+import type { Gate, Work } from "./gate.ts";
+import { auditObjection } from "./gates/audit.ts";
+import { storeObjection } from "./gates/session-keeper.ts";
+
+/** Work was refused, and the refusal is already sealed or counted. */
+export class Refused extends Error {
+  override readonly name = "Refused";
+  readonly refusal: Refusal;
+
+  constructor(refusal: Refusal) {
+    super(refusal.reason);
+    this.refusal = refusal;
+  }
+}
+
+export interface AdmissionDependencies {
+  readonly gates: readonly Gate[];
+  readonly trail: Trail;
+  readonly policies: Policies;
+  readonly log: Log;
+}
+
+/** Puts work to the gates, and seals what they refuse. */
+export class Admission {
+  readonly #deps: AdmissionDependencies;
+
+  constructor(deps: AdmissionDependencies) {
+    this.#deps = deps;
+  }
+
+  /** Returns if the work may go ahead. Otherwise throws `Refused`, once the refusal is on disk. */
+  async admit(work: Work, signal: AbortSignal): Promise<void> {
+    const refusal = await judge(this.#deps.gates, work, this.#deps.log, signal);
+    if (refusal) throw await this.refuse(work, refusal);
+  }
+
+  /** What the gates would say now. Seals nothing. */
+  async foresee(work: Work): Promise<AdmissionStatus> {
+    const refusal = await judge(this.#deps.gates, work, this.#deps.log);
+    return refusal ? { admitted: false, ...refusal } : { admitted: true };
+  }
+
+  /** Seals a refusal. One that cannot be sealed is counted, and becomes the audit gate's. */
+  async refuse(work: Work, refusal: Refusal): Promise<Refused> {
+    const { trail, log } = this.#deps;
+    const { gate, decision, reason } = refusal;
+    log.debug({ work: work.kind, gate, decision, session: work.session?.id }, "refused");
+    const fields = { kind: "refusal", work: work.kind, gate, decision, reason };
+    if (await this.seal(work, { ...fields, ...this.#about(work), promptBytes: work.promptBytes })) {
+      return new Refused(refusal);
+    }
+    trail.countUnsealed();
+    return new Refused({ gate: "audit", ...auditObjection(trail) });
+  }
+
+  /** Refuses work that passed the gates and then could not be stored. */
+  refuseUnstored(work: Work, failure: StoreUnavailable): Promise<Refused> {
+    return this.refuse(work, { gate: "session_keeper", ...storeObjection(failure) });
+  }
+
+  /** Seals what is about to happen. If that fails, it must not happen: this throws `Refused`. */
+  async sealFirst(work: Work, fields: EntryFields): Promise<void> {
+    if (await this.seal(work, fields)) return;
+    throw await this.refuse(work, { gate: "audit", ...auditObjection(this.#deps.trail) });
+  }
+
+  /** Seals an entry about `work`, naming its session and the policy in force. */
+  async seal(work: Work, fields: EntryFields): Promise<boolean> {
+    const { trail } = this.#deps;
+    if (trail.failure() !== undefined) await trail.heal();
+    return trail.seal({ ...fields, ...this.#about(work) });
+  }
+
+  #about(work: Work): { session: string | null; policy: string | null } {
+    return { session: work.session?.id ?? null, policy: this.#deps.policies.standing.inForce?.checksum ?? null };
+  }
+}

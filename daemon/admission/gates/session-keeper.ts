@@ -1,0 +1,35 @@
+import { type Store, StoreUnavailable } from "../../store/database.ts";
+import type { TurnRows } from "../../store/turns.ts";
+import { type Gate, type Objection, PASS, type Verdict, type Work } from "../gate.ts";
+
+/** Refuses a turn in a session whose record has another turn open, or cannot be read. */
+export function sessionKeeper(store: Store, turns: TurnRows): Gate & { readonly turn: (work: Work) => Verdict } {
+  return {
+    name: "session_keeper",
+    turn: (work: Work): Verdict => {
+      // Status names no session, so what it can tell is whether a turn could be stored at all.
+      if (!work.session) {
+        const failure = store.writeFailure();
+        return failure ? storeObjection(failure) : PASS;
+      }
+      try {
+        const open = turns.open(work.session.id);
+        if (!open || (work.kind === "turn" && open.id === work.turnId)) return PASS;
+        return {
+          decision: "turn_interrupted",
+          reason:
+            `The turn ${open.id} of this session was interrupted; ` +
+            "call `_garrison/session/abandon` to give it up, or open a new session.",
+        };
+      } catch (error) {
+        if (error instanceof StoreUnavailable) return storeObjection(error);
+        throw error;
+      }
+    },
+    completion: { waived: "A completion neither reads nor adds to a session's record, so that record cannot stop it." },
+  };
+}
+
+export function storeObjection(failure: StoreUnavailable): Objection {
+  return { decision: "store_unavailable", reason: `The work cannot be recorded: ${failure.message}.` };
+}

@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { approveProvider, priceInDollars } from "../../protocol/policy/endpoints.ts";
+import type { Provider } from "../../protocol/provider.ts";
+import type { Notice } from "../../protocol/rpc/update.ts";
+import { ModelFailure } from "../conversation/failure.ts";
+import type { Delta } from "../conversation/message.ts";
+import { estimateTokens, type Usage } from "../conversation/usage.ts";
+import type { ChatAnswer, ChatRequest, Prepared } from "../models/model.ts";
+import type { Policies } from "../policy/policies.ts";
+import type { Admission } from "./admission.ts";
+import type { TurnWork } from "./gate.ts";
+import type { Upstream } from "./upstream.ts";
+
+export type { ChatAnswer, ChatRequest };
+
+const MAX_RETRIES = 2;
+const MAX_ASKED_RETRIES = 5;
+const FIRST_RETRY_MS = 500;
+/** Prose and code run at 3 to 5 bytes a token. At twice that, the server has not read it all. */
+const CUT_BYTES_PER_TOKEN = 8;
+const SMALLEST_CONTEXT = 500;
+
+export interface ChatListener {
+  delta(delta: Delta): void | Promise<void>;
+  notice(notice: Notice): void;
+  /** Called for every attempt that cost something, whether or not it finished. */
+  spent(usage: Usage, usd: number): void;
+}
+
+export interface GovernedChatDependencies {
+  readonly admission: Admission;
+  readonly upstream: Upstream;
+  readonly policies: Policies;
+}
+
+/** The one way from a turn to a model. Every attempt crosses the gates, since the policy may change during a wait. */
+export class GovernedChat {
+  readonly #deps: GovernedChatDependencies;
+
+  constructor(deps: GovernedChatDependencies) {
+    this.#deps = deps;
+  }
+
+  get provider(): Provider {
+    return this.#deps.upstream.provider;
+  }
+
+  /** Throws `Refused`, `ModelFailure`, or anything at all once `signal` has aborted. */
+  async call(work: TurnWork, request: ChatRequest, listener: ChatListener, signal: AbortSignal): Promise<ChatAnswer> {
+    const { admission, upstream } = this.#deps;
+    for (let retries = 0; ; retries++) {
+      for (let held = upstream.heldForMs(); held > 0; held = upstream.heldForMs()) {
+        listener.notice({
+          severity: "info",
+          text: `The provider asked for a pause; waiting ${Math.ceil(held / 1000)} s.`,
+        });
+        await sleep(held + 1, undefined, { signal });
+      }
+      await admission.admit(work, signal);
+      try {
+        return await this.#attempt(request, listener, signal);
+      } catch (error) {
+        // An answer that had begun is never asked for again: the user has seen part of it, and it was paid for.
+        if (!(error instanceof ModelFailure) || !error.details.retryable || error.details.usage) throw error;
+        const asked = error.details.retryAfterMs !== undefined;
+        if (retries >= (asked ? MAX_ASKED_RETRIES : MAX_RETRIES)) throw error;
+        if (!asked) await sleep(FIRST_RETRY_MS * 2 ** retries * (1 - Math.random() / 4), undefined, { signal });
+      }
+    }
+  }
+
+  async #attempt(request: ChatRequest, listener: ChatListener, signal: AbortSignal): Promise<ChatAnswer> {
+    const { upstream, policies } = this.#deps;
+    let streamed = 0;
+    const prepared = upstream.model.chat(request, (delta) => {
+      streamed += Buffer.byteLength(delta.text);
+      return listener.delta(delta);
+    });
+    this.#checkFits(prepared);
+    signal.throwIfAborted();
+
+    const { inForce } = policies.standing;
+    const approval = inForce && approveProvider(inForce.policy, this.provider);
+    const spend = (usage: Usage): void =>
+      listener.spent(usage, priceInDollars(approval?.approved ? approval.endpoint : undefined, usage));
+    try {
+      const answer = await upstream.send(prepared, signal);
+      spend(answer.usage);
+      this.#warnIfCut(prepared, answer.usage, listener);
+      return answer;
+    } catch (error) {
+      if (!(error instanceof ModelFailure)) {
+        spend({ input: estimateTokens(prepared.bytes), output: estimateTokens(streamed), estimated: true });
+      } else if (error.details.usage) spend(error.details.usage);
+      throw error;
+    }
+  }
+
+  // Some servers answer an overlong prompt by silently cutting it, so count before sending.
+  #checkFits({ bytes }: Prepared<ChatAnswer>): void {
+    const { provider } = this;
+    const tokens = Math.ceil(bytes / 4);
+    if (provider.type === "builtin" || tokens <= provider.contextTokens) return;
+    throw new ModelFailure(
+      `The conversation is about ${tokens} tokens, and context_tokens for the provider "${provider.name}" is ` +
+        `${provider.contextTokens}. Send less, open a new session, or raise context_tokens if the model takes more.`,
+      { retryable: false },
+    );
+  }
+
+  #warnIfCut({ bytes }: Prepared<ChatAnswer>, usage: Usage, listener: ChatListener): void {
+    if (usage.estimated || usage.input < SMALLEST_CONTEXT || usage.input * CUT_BYTES_PER_TOKEN > bytes) return;
+    listener.notice({
+      severity: "warning",
+      text:
+        `The server seems to cut prompts: it read ${usage.input} tokens of about ${Math.round(bytes / 4)}. ` +
+        "Raise its context size (OLLAMA_CONTEXT_LENGTH or num_ctx for Ollama, --ctx-size for llama-server), " +
+        `and set context_tokens for the provider "${this.provider.name}" to match.`,
+    });
+  }
+}

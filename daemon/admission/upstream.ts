@@ -1,0 +1,75 @@
+import { displayUrl } from "../../protocol/policy/endpoints.ts";
+import type { Provider } from "../../protocol/provider.ts";
+import type { ProviderStatus } from "../../protocol/rpc/status.ts";
+import type { Clock } from "../conversation/clock.ts";
+import { ModelFailure } from "../conversation/failure.ts";
+import type { Log } from "../conversation/log.ts";
+import type { Model, Prepared } from "../models/model.ts";
+
+/** Longer than this, a provider's Retry-After is more likely a mistake than a plan. */
+const MAX_HOLD_MS = 24 * 60 * 60 * 1000;
+
+export interface UpstreamDependencies {
+  readonly provider: Provider;
+  readonly model: Model;
+  readonly usedFor: ProviderStatus["usedFor"];
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+/** A provider's model and how it has fared: its last failure, and any wait that it asked for. */
+export class Upstream {
+  readonly provider: Provider;
+  readonly model: Model;
+  readonly #deps: UpstreamDependencies;
+  #lastFailure: { readonly time: number; readonly reason: string; recovered: boolean } | undefined;
+  #heldUntil = 0;
+
+  constructor(deps: UpstreamDependencies) {
+    this.provider = deps.provider;
+    this.model = deps.model;
+    this.#deps = deps;
+  }
+
+  /** How long until the provider will take a request again. */
+  heldForMs(): number {
+    return Math.max(0, Math.ceil(this.#heldUntil - performance.now()));
+  }
+
+  async send<Answer>(prepared: Prepared<Answer>, signal: AbortSignal): Promise<Answer> {
+    signal.throwIfAborted();
+    try {
+      const answer = await prepared.send(signal);
+      if (this.#lastFailure) this.#lastFailure.recovered = true;
+      return answer;
+    } catch (error) {
+      if (error instanceof ModelFailure && this.provider.type !== "builtin") {
+        this.noteFailure(error.message);
+        const wait = Math.min(error.details.retryAfterMs ?? 0, MAX_HOLD_MS);
+        this.#heldUntil = Math.max(this.#heldUntil, performance.now() + wait);
+      }
+      throw error;
+    }
+  }
+
+  noteFailure(reason: string): void {
+    const repeated = this.#lastFailure?.reason === reason && !this.#lastFailure.recovered;
+    if (!repeated) this.#deps.log.warn({ provider: this.provider.name, reason }, "model call failed");
+    this.#lastFailure = { time: this.#deps.clock(), reason, recovered: false };
+  }
+
+  status(): ProviderStatus {
+    const { provider, model, usedFor, clock } = this.#deps;
+    const failure = this.#lastFailure;
+    const held = this.heldForMs();
+    return {
+      name: provider.name,
+      type: provider.type,
+      ...(provider.type !== "builtin" && { endpoint: displayUrl(provider.baseUrl), model: provider.model }),
+      usedFor,
+      problem: model.problem(),
+      lastFailure: failure && { ...failure, time: new Date(failure.time).toISOString() },
+      heldUntil: held > 0 ? new Date(clock() + held).toISOString() : undefined,
+    };
+  }
+}

@@ -1,0 +1,110 @@
+import type { Config } from "../../protocol/config.ts";
+import type { CompleteParams, CompleteResult, Outcome } from "../../protocol/rpc/completion.ts";
+import type { CompletionStatus } from "../../protocol/rpc/status.ts";
+import { Refused } from "../admission/admission.ts";
+import type { GovernedFillIn } from "../admission/governed-fill-in.ts";
+import { onAbort } from "../conversation/abort.ts";
+import { ModelFailure } from "../conversation/failure.ts";
+import { BUILTIN_WINDOW } from "../conversation/fill-in.ts";
+import { type Log, logBug } from "../conversation/log.ts";
+import type { Session } from "../conversation/session.ts";
+import { CompletionCache } from "./cache.ts";
+import { cleanCompletion } from "./clean.ts";
+import { type Eviction, Pool } from "./pool.ts";
+import { cursorWindow, lineEnd } from "./window.ts";
+
+type Ending = CompleteResult["_meta"]["garrison"] & { readonly text?: string };
+
+export interface CompletionsDependencies {
+  readonly settings: Config["completion"];
+  readonly fillIn: GovernedFillIn;
+  readonly log: Log;
+}
+
+/** Takes each completion from the pool, through the gates and the cache, to an outcome. It never fails. */
+export class Completions {
+  readonly #deps: CompletionsDependencies;
+  readonly #pool: Pool;
+  readonly #cache = new CompletionCache();
+  readonly #counts: Record<Outcome, number> = {
+    served: 0,
+    cached: 0,
+    empty: 0,
+    refused: 0,
+    dropped: 0,
+    timed_out: 0,
+    cancelled: 0,
+    failed: 0,
+  };
+
+  constructor(deps: CompletionsDependencies) {
+    this.#deps = deps;
+    this.#pool = new Pool(deps.settings.maxInFlight, deps.settings.deadlineMs);
+  }
+
+  async complete(session: Session, params: CompleteParams, cancelled: AbortSignal): Promise<CompleteResult> {
+    const { text = "", ...garrison } = await this.#inPlace(session, params, cancelled);
+    this.#counts[garrison.outcome]++;
+    this.#deps.log.debug({ session: session.id, outcome: garrison.outcome }, "completion");
+    const completion = text.includes("\n") ? text.replaceAll("\n", lineEnd(params.prefix, params.suffix)) : text;
+    return { completion, _meta: { garrison } };
+  }
+
+  status(): CompletionStatus {
+    const { timed_out: timedOut, ...counts } = this.#counts;
+    return { limit: this.#pool.limit, inFlight: this.#pool.inFlight, ...counts, timedOut };
+  }
+
+  async close(): Promise<void> {
+    this.#pool.evictAll();
+    await this.#deps.fillIn.close();
+  }
+
+  async #inPlace(session: Session, params: CompleteParams, cancelled: AbortSignal): Promise<Ending> {
+    // Requests that name no document may be for different ones, so they do not replace each other.
+    const place = this.#pool.take(params.uri ? `${session.id} ${params.uri}` : undefined);
+    if (!place) return { outcome: "dropped", reason: `${this.#pool.limit} completions are already in flight.` };
+    const forget = onAbort(cancelled, () => place.evict("cancelled"));
+    try {
+      return await this.#answer(session, params, place.signal);
+    } catch (error) {
+      return this.#explain(error, session, place.signal.reason);
+    } finally {
+      forget();
+      place.release();
+    }
+  }
+
+  async #answer(session: Session, params: CompleteParams, signal: AbortSignal): Promise<Ending> {
+    const limits = this.#deps.settings.provider.type === "builtin" ? BUILTIN_WINDOW : undefined;
+    const window = {
+      ...cursorWindow(params.prefix, params.suffix, limits),
+      languageId: params.languageId ?? undefined,
+    };
+    const admitted = await this.#deps.fillIn.admit({ session, window }, signal);
+    signal.throwIfAborted();
+
+    const document = `${session.root}\0${params.uri}\0${params.languageId}`;
+    const cached = this.#cache.find(document, window);
+    if (cached !== undefined) return { outcome: "cached", text: cached };
+
+    const text = cleanCompletion(await admitted.send(signal), window);
+    if (text === "") return { outcome: "empty" };
+    this.#cache.add(document, window, text);
+    return { outcome: "served", text };
+  }
+
+  #explain(error: unknown, session: Session, eviction: Eviction | undefined): Ending {
+    if (error instanceof Refused) {
+      return { outcome: "refused", decision: error.refusal.decision, reason: error.refusal.reason };
+    }
+    if (eviction === "cancelled") return { outcome: "cancelled" };
+    if (eviction === "timed_out") {
+      this.#deps.fillIn.timedOut(session, this.#pool.deadlineMs);
+      return { outcome: "timed_out", reason: `No answer came within ${this.#pool.deadlineMs} ms (deadline_ms).` };
+    }
+    if (error instanceof ModelFailure) return { outcome: "failed", reason: error.explanation };
+    const reference = logBug(this.#deps.log, error, "a completion");
+    return { outcome: "failed", reason: `Garrison failed; the log has the details under reference ${reference}.` };
+  }
+}

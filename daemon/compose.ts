@@ -1,0 +1,138 @@
+import { dirname } from "node:path";
+import { type Config, loadConfig } from "../protocol/config.ts";
+import { type Environment, findPlaces, makePrivateFolder, type Places } from "../protocol/home.ts";
+import type { Provider } from "../protocol/provider.ts";
+import { VERSION } from "../protocol/version.ts";
+import { Admission } from "./admission/admission.ts";
+import type { Gate } from "./admission/gate.ts";
+import { auditGate } from "./admission/gates/audit.ts";
+import { policyGate } from "./admission/gates/policy.ts";
+import { sessionKeeper } from "./admission/gates/session-keeper.ts";
+import { GovernedChat } from "./admission/governed-chat.ts";
+import { GovernedFillIn } from "./admission/governed-fill-in.ts";
+import { Upstream } from "./admission/upstream.ts";
+import { Completions } from "./completion/completions.ts";
+import type { Clock } from "./conversation/clock.ts";
+import type { Log } from "./conversation/log.ts";
+import { openLogFile } from "./log-file.ts";
+import { builtinModel } from "./models/builtin/index.ts";
+import { remoteModel } from "./models/remote.ts";
+import { createHttpClient, type HttpClient } from "./net/client.ts";
+import { Policies } from "./policy/policies.ts";
+import { completionHandlers } from "./server/handlers/completion.ts";
+import { daemonHandlers } from "./server/handlers/daemon.ts";
+import { policyHandlers } from "./server/handlers/policy.ts";
+import { sessionHandlers } from "./server/handlers/session.ts";
+import { takeInstanceLock } from "./server/lock.ts";
+import { Server } from "./server/server.ts";
+import { reportStatus } from "./server/status.ts";
+import { Sessions } from "./sessions/registry.ts";
+import { Store } from "./store/database.ts";
+import { PolicyRows } from "./store/policies.ts";
+import { SessionRows } from "./store/sessions.ts";
+import { TurnRows } from "./store/turns.ts";
+import { loadInstall } from "./trail/install.ts";
+import { Trail } from "./trail/trail.ts";
+
+export interface DaemonOptions {
+  readonly env: Environment;
+  readonly migrations: string;
+  readonly clock: Clock;
+  /** Called when a client asks the daemon to stop. */
+  readonly onShutdown: () => void;
+  /** Lets a test watch or replace gates. No setting reaches it. */
+  readonly adjustGates?: (gates: readonly Gate[]) => readonly Gate[];
+}
+
+export interface Daemon {
+  readonly places: Places;
+  readonly log: Log;
+  /** Mends the socket if it was removed. False if the lock was, when this daemon may no longer be the only one. */
+  keepWatch(): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+type Closer = () => void | Promise<void>;
+
+/** Builds the daemon. What was opened is closed in reverse, also when a later step fails. */
+export async function compose(options: DaemonOptions): Promise<Daemon> {
+  const closers: Closer[] = [];
+  const close = async (): Promise<void> => {
+    for (let closer = closers.pop(); closer; closer = closers.pop()) await closer();
+  };
+  try {
+    return { ...(await build(options, closers)), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Daemon, "close">> {
+  const { env, clock } = options;
+  const places = findPlaces(env);
+  makePrivateFolder(places.data);
+  const lock = takeInstanceLock(places.lock);
+  // Connections close after the lock is free, so a client that sees its own close can start the next daemon.
+  let server: Server | undefined;
+  closers.push(() => server?.close(), lock.release);
+
+  const config = loadConfig(places, env);
+  makePrivateFolder(dirname(places.log));
+  const { log, close: closeLog } = openLogFile(places.log, config.logLevel);
+  closers.push(closeLog, () => log.info("stopped"));
+  const http = createHttpClient({ env, caFile: config.caFile });
+  closers.push(() => http.close());
+  const store = new Store(places.database, options.migrations);
+  closers.push(() => store.close());
+  const install = loadInstall(places.key, store);
+  const trail = await Trail.open({ path: places.trail, install, store, clock, log });
+  closers.push(() => trail.close());
+
+  const policies = await Policies.load({ config, rows: new PolicyRows(store), trail, clock });
+  const turnRows = new TurnRows(store);
+  const gates = [policyGate(policies), auditGate(trail), sessionKeeper(store, turnRows)];
+  const admission = new Admission({ gates: options.adjustGates?.(gates) ?? gates, trail, policies, log });
+
+  const upstreams = config.providers.map((provider) => upstreamFor(provider, config, { http, env, clock, log }));
+  const upstream = (provider: Provider): Upstream => upstreams[config.providers.indexOf(provider)] as Upstream;
+  const fillIn = new GovernedFillIn({ admission, upstream: upstream(config.completion.provider), log });
+  const chat = new GovernedChat({ admission, upstream: upstream(config.turnProvider), policies });
+
+  const completions = new Completions({ settings: config.completion, fillIn, log });
+  closers.push(() => completions.close());
+  const sessionRows = new SessionRows(store);
+  const sessions = new Sessions({ roots: config.roots, admission, chat, store, sessionRows, turnRows, clock });
+  closers.push(() => sessions.releaseAll());
+
+  const sources = { installId: install.id, config, admission, policies, trail, completions, sessions, upstreams };
+  const handlers = [
+    ...daemonHandlers(() => reportStatus(sources), options.onShutdown),
+    ...sessionHandlers(sessions),
+    ...completionHandlers(sessions, completions),
+    ...policyHandlers(policies),
+  ];
+  const listening = new Server({
+    path: places.socket,
+    handlers,
+    onLeave: (client) => void sessions.releaseAll(client),
+    log,
+  });
+  server = listening;
+  await listening.listen();
+  closers.push(() => listening.stopListening());
+  log.info({ version: VERSION }, "started");
+
+  return { places, log, keepWatch: async () => lock.held() && listening.mend().then(() => true) };
+}
+
+function upstreamFor(
+  provider: Provider,
+  config: Config,
+  { http, env, clock, log }: { http: HttpClient; env: Environment; clock: Clock; log: Log },
+): Upstream {
+  const model = provider.type === "builtin" ? builtinModel() : remoteModel(provider, { http, env });
+  const uses = { turn: config.turnProvider, completion: config.completion.provider };
+  const usedFor = (["turn", "completion"] as const).filter((kind) => uses[kind] === provider);
+  return new Upstream({ provider, model, usedFor, clock, log });
+}

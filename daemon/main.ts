@@ -1,0 +1,45 @@
+import { EXIT } from "../protocol/exit.ts";
+import { VERSION } from "../protocol/version.ts";
+import { compose } from "./compose.ts";
+import { logBug } from "./conversation/log.ts";
+
+const WATCH_MS = 2000;
+const STOP_MS = 15_000;
+
+/** Runs the daemon until it is told to stop, then ends the process. Throws `Unusable` if it cannot start. */
+export async function serve(migrations: string): Promise<never> {
+  // A client that started this process closes the pipe once the daemon answers.
+  process.stderr.on("error", () => {});
+  let stop = (): void => {};
+  const stopped = new Promise<void>((resolve) => {
+    stop = resolve;
+  });
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop());
+  // Past a file size limit the write must fail and degrade the trail, not end the process.
+  process.on("SIGXFSZ", () => {});
+
+  const { log, places, keepWatch, close } = await compose({
+    env: process.env,
+    migrations,
+    clock: Date.now,
+    onShutdown: stop,
+  });
+  const fail = (message: string): never => {
+    log.error(message);
+    process.stderr.write(`garrison: ${message}\n`);
+    return process.exit(EXIT.malfunction);
+  };
+  // After a bug that nothing caught, no state can be trusted. The next client starts a fresh daemon.
+  process.on("uncaughtException", (error) => fail(`Stopped by a bug, reference ${logBug(log, error, "the daemon")}.`));
+  const watch = setInterval(async () => {
+    // Without closing anything: the files at these paths may now be another daemon's.
+    if (!(await keepWatch().catch(() => true))) fail("Stopped, because the lock file was removed.");
+  }, WATCH_MS);
+  process.stderr.write(`Garrison ${VERSION} is listening on ${places.socket}\n`);
+
+  await stopped;
+  clearInterval(watch);
+  setTimeout(() => fail("Stopped without finishing, because closing took too long."), STOP_MS);
+  await close();
+  return process.exit(EXIT.ok);
+}

@@ -1,0 +1,40 @@
+import type * as z from "zod";
+import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
+import type { Method, ResultOf } from "../../protocol/rpc/method.ts";
+import type { Client } from "../sessions/client.ts";
+
+/** What `initialize` learnt of a client. */
+export interface Greeting {
+  readonly takesNotices: boolean;
+}
+
+export interface Caller extends Client {
+  greet(greeting: Greeting): void;
+}
+
+export interface Call {
+  readonly caller: Caller;
+  /** Aborts when the client cancels the request or goes away. */
+  readonly signal: AbortSignal;
+}
+
+export interface Handler {
+  readonly name: string;
+  run(params: unknown, call: Call): unknown;
+}
+
+/** Binds a method to its code, with the params checked first. */
+export function handle<Described extends Method>(
+  method: Described,
+  run: (params: z.output<Described["params"]>, call: Call) => ResultOf<Described> | Promise<ResultOf<Described>>,
+): Handler {
+  return {
+    name: method.name,
+    run: (params, call) => {
+      const parsed = method.params.safeParse(params ?? {});
+      if (parsed.success) return run(parsed.data as z.output<Described["params"]>, call);
+      const problems = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".")}: ${message}`);
+      throw new RpcError(CODE.invalidParams, `Invalid params for ${method.name}. ${problems.join("; ")}.`);
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import { initialize, shutdown, status } from "../../../protocol/rpc/daemon.ts";
+import type { Status } from "../../../protocol/rpc/status.ts";
+import { VERSION } from "../../../protocol/version.ts";
+import { type Handler, handle } from "../handler.ts";
+
+export function daemonHandlers(report: () => Promise<Status>, stop: () => void): Handler[] {
+  return [
+    handle(initialize, ({ clientCapabilities }, { caller }) => {
+      caller.greet({ takesNotices: Boolean(clientCapabilities?.session?.notices) });
+      return {
+        protocolVersion: 1 as const,
+        agentInfo: { name: "garrison" as const, title: "Garrison", version: VERSION },
+        agentCapabilities: {
+          loadSession: true,
+          promptCapabilities: { image: false, audio: false, embeddedContext: true },
+          sessionCapabilities: { list: {}, close: {} },
+        },
+        authMethods: [],
+      };
+    }),
+    handle(status, report),
+    handle(shutdown, () => {
+      setImmediate(stop);
+      return { pid: process.pid };
+    }),
+  ];
+}

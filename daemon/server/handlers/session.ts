@@ -1,0 +1,30 @@
+import * as methods from "../../../protocol/rpc/session.ts";
+import type { Sessions } from "../../sessions/registry.ts";
+import { type Handler, handle } from "../handler.ts";
+
+export function sessionHandlers(sessions: Sessions): Handler[] {
+  return [
+    handle(methods.newSession, ({ cwd, _meta }, { caller }) => ({
+      sessionId: sessions.create(caller, cwd, _meta?.garrison?.ephemeral ?? false).session.id,
+    })),
+    handle(methods.loadSession, async ({ sessionId, cwd }, { caller, signal }) => {
+      const actor = await sessions.load(caller, sessionId, cwd);
+      return { _meta: { garrison: { interruptedTurn: await actor.replay(caller, signal) } } };
+    }),
+    handle(methods.listSessions, ({ cwd, cursor }) => sessions.list(cwd ?? undefined, cursor ?? undefined)),
+    handle(methods.closeSession, async ({ sessionId }, { caller }) => {
+      await sessions.release(sessions.heldBy(caller, sessionId).session.id);
+      return {};
+    }),
+    handle(methods.prompt, ({ sessionId, prompt }, { caller, signal }) =>
+      sessions.heldBy(caller, sessionId).prompt(caller, prompt, signal),
+    ),
+    handle(methods.cancel, async ({ sessionId }, { caller }) => {
+      await sessions.heldBy(caller, sessionId).cancel();
+      return {};
+    }),
+    handle(methods.abandon, async ({ sessionId }, { caller, signal }) => ({
+      turnId: await sessions.heldBy(caller, sessionId).abandon(signal),
+    })),
+  ];
+}

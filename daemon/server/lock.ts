@@ -1,0 +1,38 @@
+import { existsSync, statSync, writeFileSync } from "node:fs";
+import Sqlite from "better-sqlite3";
+import { ALREADY_RUNNING, Unusable } from "../../protocol/exit.ts";
+import { causeOf, errorCode } from "../../protocol/system-error.ts";
+
+/** Long enough for the loser of a simultaneous start to let go, so that both do not give up. */
+const WAIT_MS = 200;
+
+export interface InstanceLock {
+  /** False once the file was deleted or replaced, when another daemon could take a lock of its own. */
+  held(): boolean;
+  release(): void;
+}
+
+/** An exclusive SQLite transaction, which the kernel ends with the process however that ends. */
+export function takeInstanceLock(path: string): InstanceLock {
+  let database: Sqlite.Database | undefined;
+  try {
+    // Never open the file through fs once it exists: closing any descriptor drops the process's locks on it.
+    if (!existsSync(path)) writeFileSync(path, "", { mode: 0o600, flag: "a" });
+    database = new Sqlite(path, { timeout: WAIT_MS });
+    database.pragma("journal_mode = MEMORY");
+    database.exec("BEGIN EXCLUSIVE");
+  } catch (error) {
+    database?.close();
+    if (errorCode(error) === "SQLITE_BUSY") {
+      throw new Unusable(`${ALREADY_RUNNING}. Use \`garrison status\`, \`garrison stop\` or \`garrison restart\`.`);
+    }
+    if (errorCode(error)?.startsWith("ERR_") !== false) throw error;
+    throw new Unusable(`Cannot lock ${path}: ${causeOf(error)}. Check that its folder can be written.`);
+  }
+  const inode = statSync(path).ino;
+  const locked = database;
+  return {
+    held: () => existsSync(path) && statSync(path, { throwIfNoEntry: false })?.ino === inode,
+    release: () => void locked.close(),
+  };
+}

@@ -1,0 +1,55 @@
+import type { Config } from "../../protocol/config.ts";
+import type { ProviderStatus, Status } from "../../protocol/rpc/status.ts";
+import { VERSION } from "../../protocol/version.ts";
+import type { Admission } from "../admission/admission.ts";
+import type { Upstream } from "../admission/upstream.ts";
+import type { Completions } from "../completion/completions.ts";
+import type { Policies } from "../policy/policies.ts";
+import type { Sessions } from "../sessions/registry.ts";
+import type { Trail } from "../trail/trail.ts";
+
+export interface StatusSources {
+  readonly installId: string;
+  readonly config: Config;
+  readonly admission: Admission;
+  readonly policies: Policies;
+  readonly trail: Trail;
+  readonly completions: Completions;
+  readonly sessions: Sessions;
+  readonly upstreams: readonly Upstream[];
+}
+
+/** Asks the real gates, so that status cannot disagree with them. Seals nothing and spends nothing. */
+export async function reportStatus(sources: StatusSources): Promise<Status> {
+  const { config, admission, policies, trail } = sources;
+  const nothing = { session: undefined, promptBytes: 0 };
+  const turn = await admission.foresee({ kind: "turn", provider: config.turnProvider, turnId: undefined, ...nothing });
+  const completion = await admission.foresee({ kind: "completion", provider: config.completion.provider, ...nothing });
+  const providers = sources.upstreams.map((upstream) => upstream.status());
+  const changed = config.changed();
+  return {
+    agent: "garrison",
+    version: VERSION,
+    protocolVersion: 1,
+    pid: process.pid,
+    install: { id: sources.installId, key: trail.key },
+    admission: { turn, completion },
+    policy: policies.status(),
+    audit: trail.status(),
+    completions: sources.completions.status(),
+    providers,
+    sessions: sources.sessions.status(),
+    config: { path: config.path, changed },
+    warnings: [
+      ...(changed ? ["The config has changed since the daemon started; run `garrison restart` to apply it."] : []),
+      ...providers.flatMap(providerWarnings),
+    ],
+  };
+}
+
+function providerWarnings({ name, usedFor, problem, lastFailure }: ProviderStatus): string[] {
+  if (usedFor.length === 0) return [];
+  if (problem) return [problem];
+  if (!lastFailure || lastFailure.recovered) return [];
+  return [`The last call to the provider "${name}" failed at ${lastFailure.time}. ${lastFailure.reason}`];
+}

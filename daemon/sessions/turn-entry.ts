@@ -1,0 +1,29 @@
+import { displayUrl } from "../../protocol/policy/endpoints.ts";
+import type { EntryFields } from "../../protocol/trail/line.ts";
+import type { TurnWork } from "../admission/gate.ts";
+import { totalTokens, type Usage } from "../conversation/usage.ts";
+import type { RepositoryState } from "./repository.ts";
+
+/** The trail's entry for a turn that has ended. */
+export function turnEntry(
+  { turnId, provider, promptBytes }: TurnWork,
+  outcome: string,
+  repository: RepositoryState,
+  usage: Usage,
+  usd: number,
+): EntryFields {
+  return {
+    kind: "turn",
+    turn: turnId,
+    outcome,
+    ...repository,
+    provider: provider.name,
+    ...(provider.type !== "builtin" && { endpoint: displayUrl(provider.baseUrl), model: provider.model }),
+    promptBytes,
+    tokens: totalTokens(usage),
+    inputTokens: usage.input,
+    outputTokens: usage.output,
+    estimated: usage.estimated,
+    usd: Number(usd.toFixed(9)),
+  };
+}

@@ -1,0 +1,47 @@
+import type { Session } from "../conversation/session.ts";
+import type { Store } from "./database.ts";
+
+export interface SessionRow extends Session {
+  readonly title: string | null;
+  readonly updatedAt: number;
+}
+
+export interface PageStart {
+  readonly updatedAt: number;
+  readonly id: string;
+}
+
+const COLUMNS = "id, cwd, root, title, updated_at AS updatedAt";
+
+export class SessionRows {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Adds the session or marks it as used now. Its first title stays. */
+  touch(session: Session, now: number, title: string | null = null): void {
+    this.#store.run(
+      `INSERT INTO sessions (id, cwd, root, title, updated_at) VALUES (?, ?, ?, ?, ?)
+       ON CONFLICT (id) DO UPDATE SET title = coalesce(title, excluded.title), updated_at = excluded.updated_at`,
+      ...[session.id, session.cwd, session.root, title, now],
+    );
+  }
+
+  find(id: string): SessionRow | undefined {
+    return this.#store.get(`SELECT ${COLUMNS} FROM sessions WHERE id = ?`, id);
+  }
+
+  /** The most recently used first, from just after `after`. */
+  page(root: string | undefined, after: PageStart | undefined, limit: number): SessionRow[] {
+    const start = [after?.updatedAt ?? Number.MAX_SAFE_INTEGER, after?.id ?? ""];
+    return this.#store.all(
+      `SELECT ${COLUMNS} FROM sessions WHERE ${root === undefined ? "" : "root = ? AND"} (updated_at, id) < (?, ?)
+       ORDER BY updated_at DESC, id DESC LIMIT ?`,
+      ...(root === undefined ? [] : [root]),
+      ...start,
+      limit,
+    );
+  }
+}

@@ -1,0 +1,14 @@
+export const EXIT = {
+  ok: 0,
+  malfunction: 1,
+  unusable: 2,
+  refused: 3,
+} as const;
+
+/** Input or set-up that cannot be used. The message names the cause and the fix; a command exits 2 with it. */
+export class Unusable extends Error {
+  override readonly name = "Unusable";
+}
+
+/** How a `serve` that lost the race for the lock begins its message, so that a client knows to wait for the winner. */
+export const ALREADY_RUNNING = "A Garrison daemon is already running";

@@ -1,0 +1,37 @@
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { errorCode } from "./system-error.ts";
+
+/** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
+export function isInside(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Where an absolute path leads, symlinks resolved, whether or not it exists yet. Throws on a loop of links. */
+export function resolveLinks(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    const code = errorCode(error);
+    if (code !== "ENOENT" && code !== "ENOTDIR") throw error;
+    const parent = resolveLinks(dirname(path));
+    const here = join(parent, basename(path));
+    // A link whose target is missing still decides where a write would land.
+    if (code === "ENOTDIR" || !lstatSync(here, { throwIfNoEntry: false })?.isSymbolicLink()) return here;
+    const target = readlinkSync(here);
+    return resolveLinks(isAbsolute(target) ? target : parent + sep + target);
+  }
+}
+
+/** A path from a file that people write: `~` is the home folder, and a relative path starts at `base`. */
+export function expandPath(path: string, base: string, home: string): string {
+  return path === "~" || path.startsWith("~/") ? resolve(home, `.${path.slice(1)}`) : resolve(base, path);
+}
+
+/** The top of the git repository or worktree that holds `folder`. */
+export function repositoryRoot(folder: string): string | undefined {
+  for (let at = folder; ; at = dirname(at)) {
+    if (existsSync(join(at, ".git"))) return at;
+    if (at === dirname(at)) return undefined;
+  }
+}

@@ -1,0 +1,24 @@
+import * as z from "zod";
+import { method } from "./method.ts";
+import type { Status } from "./status.ts";
+
+export interface InitializeResult {
+  readonly protocolVersion: 1;
+  readonly agentInfo: { readonly name: "garrison"; readonly title: string; readonly version: string };
+  readonly agentCapabilities: object;
+  readonly authMethods: readonly never[];
+}
+
+export const initialize = method(
+  "initialize",
+  z.object({
+    protocolVersion: z.number().int().min(0),
+    clientCapabilities: z.object({ session: z.object({ notices: z.object({}).nullish() }).nullish() }).nullish(),
+    clientInfo: z.object({ name: z.string(), version: z.string() }).nullish().catch(undefined),
+  }),
+).returns<InitializeResult>();
+
+export const status = method("_garrison/status", z.object({})).returns<Status>();
+
+/** Answered first. The daemon closes the connection last of all, once its lock is free. */
+export const shutdown = method("_garrison/shutdown", z.object({})).returns<{ readonly pid: number }>();

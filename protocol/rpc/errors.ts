@@ -1,0 +1,36 @@
+export { ResponseError as RpcError } from "vscode-jsonrpc/node";
+
+export const CODE = {
+  parse: -32700,
+  invalidRequest: -32600,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+  internal: -32603,
+  cancelled: -32800,
+  unknownSession: -32002,
+  notInitialized: -32010,
+  turnRunning: -32013,
+  outsideRoots: -32020,
+  noInterruptedTurn: -32021,
+  turnFailed: -32024,
+} as const;
+
+export const DECISION_CODE = {
+  gate_unreachable: -32012,
+  policy: -32016,
+  audit_degraded: -32017,
+  store_unavailable: -32018,
+  turn_interrupted: -32019,
+} as const;
+
+export type Decision = keyof typeof DECISION_CODE;
+
+export type GateName = "policy" | "audit" | "session_keeper";
+
+/** Also the `data` of a refused turn's error. */
+export interface Refusal {
+  readonly decision: Decision;
+  readonly gate: GateName;
+  /** One sentence: the cause, then the fix. It is sealed, so it holds no user text and no absolute path. */
+  readonly reason: string;
+}

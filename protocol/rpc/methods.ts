@@ -1,0 +1,19 @@
+import type * as z from "zod";
+import type * as completion from "./completion.ts";
+import type * as daemon from "./daemon.ts";
+import type { Method, ResultOf } from "./method.ts";
+import type * as policy from "./policy.ts";
+import type * as session from "./session.ts";
+
+type MethodsOf<Family> = Extract<Family[keyof Family], Method>;
+
+type AnyMethod =
+  MethodsOf<typeof completion> | MethodsOf<typeof daemon> | MethodsOf<typeof policy> | MethodsOf<typeof session>;
+
+/** Every method by name, as types alone, so that a client is checked without loading a schema. */
+export type Methods = {
+  [Described in AnyMethod as Described["name"]]: {
+    readonly params: z.input<Described["params"]>;
+    readonly result: ResultOf<Described>;
+  };
+};

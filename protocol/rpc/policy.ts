@@ -1,0 +1,22 @@
+import * as z from "zod";
+import { method } from "./method.ts";
+import type { PolicyIdentity, PolicyStatus } from "./status.ts";
+
+export type InstallResult =
+  | ({ readonly installed: true; readonly changed: boolean; readonly warnings: readonly string[] } & PolicyIdentity)
+  /** `invalid`: the file is no policy. `rejected`: this install may not take it. */
+  | { readonly installed: false; readonly problem: "invalid" | "rejected"; readonly reason: string };
+
+export interface ShowResult extends PolicyStatus {
+  readonly text?: string | undefined;
+  /** Why no policy is in force. */
+  readonly reason?: string | undefined;
+}
+
+/** `content` is the file's bytes in base64, since the checksum is of those bytes. */
+export const installPolicy = method(
+  "_garrison/policy/install",
+  z.object({ fileName: z.string().max(4096), content: z.string() }),
+).returns<InstallResult>();
+
+export const showPolicy = method("_garrison/policy/show", z.object({})).returns<ShowResult>();

@@ -1,0 +1,93 @@
+import * as z from "zod";
+import { type Empty, method } from "./method.ts";
+
+const sessionId = z.string().max(200);
+const cwd = z
+  .string()
+  .max(4096)
+  .regex(/^\/[^\0]*$/, "must be an absolute path");
+const mcpServers = z.array(z.unknown()).default([]);
+
+const contentBlock = z.discriminatedUnion(
+  "type",
+  [
+    z.object({ type: z.literal("text"), text: z.string() }),
+    z.object({ type: z.literal("resource_link"), uri: z.string(), name: z.string() }),
+    z.object({
+      type: z.literal("resource"),
+      resource: z.object({ uri: z.string(), text: z.string("must be text: binary attachments are not supported") }),
+    }),
+  ],
+  'must be "text", "resource" or "resource_link"',
+);
+
+export type ContentBlock = z.output<typeof contentBlock>;
+
+export interface InterruptedTurn {
+  readonly turnId: string;
+  readonly startedAt: string;
+}
+
+export interface LoadResult {
+  readonly _meta: { readonly garrison: { readonly interruptedTurn?: InterruptedTurn | undefined } };
+}
+
+export interface SessionInfo {
+  readonly sessionId: string;
+  readonly cwd: string;
+  readonly title: string | null;
+  readonly updatedAt: string;
+}
+
+export interface ListResult {
+  readonly sessions: readonly SessionInfo[];
+  readonly nextCursor?: string | undefined;
+}
+
+export type StopReason = "end_turn" | "max_tokens" | "refusal" | "cancelled";
+
+export interface PromptResult {
+  readonly stopReason: StopReason;
+  readonly _meta: {
+    readonly garrison: {
+      readonly turnId: string;
+      readonly usage: { readonly inputTokens: number; readonly outputTokens: number; readonly estimated: boolean };
+    };
+  };
+}
+
+export const newSession = method(
+  "session/new",
+  z.object({
+    cwd,
+    mcpServers,
+    // An ephemeral session is for completions: it is stored only if it takes a turn.
+    _meta: z.object({ garrison: z.object({ ephemeral: z.boolean().optional() }).nullish() }).nullish(),
+  }),
+).returns<{ readonly sessionId: string }>();
+
+export const loadSession = method("session/load", z.object({ sessionId, cwd, mcpServers })).returns<LoadResult>();
+
+export const listSessions = method(
+  "session/list",
+  z.object({
+    cwd: cwd.nullish(),
+    cursor: z
+      .string()
+      .regex(/^\d+:[\w-]+$/, "must be the nextCursor of an earlier page")
+      .nullish(),
+  }),
+).returns<ListResult>();
+
+export const closeSession = method("session/close", z.object({ sessionId })).returns<Empty>();
+
+export const prompt = method(
+  "session/prompt",
+  z.object({ sessionId, prompt: z.array(contentBlock).min(1).max(1000) }),
+).returns<PromptResult>();
+
+export const cancel = method("session/cancel", z.object({ sessionId })).returns<Empty>();
+
+export const abandon = method("_garrison/session/abandon", z.object({ sessionId })).returns<{
+  readonly turnId: string;
+}>();

@@ -1,0 +1,69 @@
+import type { ProviderType } from "../provider.ts";
+import type { Refusal } from "./errors.ts";
+
+export type AdmissionStatus = { readonly admitted: true } | ({ readonly admitted: false } & Refusal);
+
+export interface PolicyIdentity {
+  readonly name: string;
+  readonly version: number;
+  readonly checksum: string;
+}
+
+export interface PolicyStatus {
+  readonly governance: { readonly state: "standalone" | "ungoverned" };
+  /** Absent when no readable policy applies. */
+  readonly inForce?: (PolicyIdentity & { readonly origin: "builtin" | "installed" }) | undefined;
+}
+
+export interface AuditStatus {
+  readonly state: "healthy" | "degraded";
+  readonly trail: string;
+  readonly sequence: number;
+  readonly chainHead: string;
+  readonly reason?: string | undefined;
+  /** Refusals that could not be sealed. The next `recovery` entry gives this count. */
+  readonly unsealedRefusals: number;
+}
+
+export interface CompletionStatus {
+  readonly limit: number;
+  readonly inFlight: number;
+  readonly served: number;
+  readonly cached: number;
+  readonly empty: number;
+  readonly refused: number;
+  readonly dropped: number;
+  readonly timedOut: number;
+  readonly cancelled: number;
+  readonly failed: number;
+}
+
+export interface ProviderStatus {
+  readonly name: string;
+  readonly type: ProviderType;
+  readonly endpoint?: string | undefined;
+  readonly model?: string | undefined;
+  readonly usedFor: readonly ("turn" | "completion")[];
+  /** Why no call can succeed, such as a missing API key. */
+  readonly problem?: string | undefined;
+  readonly lastFailure?: { readonly time: string; readonly reason: string; readonly recovered: boolean } | undefined;
+  /** The provider asked for no request before this time. */
+  readonly heldUntil?: string | undefined;
+}
+
+export interface Status {
+  readonly agent: "garrison";
+  readonly version: string;
+  readonly protocolVersion: 1;
+  readonly pid: number;
+  readonly install: { readonly id: string; readonly key: string };
+  readonly admission: { readonly turn: AdmissionStatus; readonly completion: AdmissionStatus };
+  readonly policy: PolicyStatus;
+  readonly audit: AuditStatus;
+  readonly completions: CompletionStatus;
+  readonly providers: readonly ProviderStatus[];
+  readonly sessions: { readonly open: number; readonly running: number };
+  readonly config: { readonly path: string; readonly changed: boolean };
+  /** What does not refuse work but needs attention, each a sentence with its fix. */
+  readonly warnings: readonly string[];
+}

@@ -1,0 +1,26 @@
+const CAUSES: Readonly<Record<string, string>> = {
+  EACCES: "permission is denied",
+  EDQUOT: "the disk quota is used up",
+  EFBIG: "the file has reached its size limit",
+  EIO: "the disk reported an error",
+  EISDIR: "it is a folder",
+  ELOOP: "its symbolic links form a loop",
+  ENAMETOOLONG: "the name is too long",
+  ENOENT: "it does not exist",
+  ENOSPC: "the disk is full",
+  ENOTDIR: "part of its path is not a folder",
+  EPERM: "the operation is not permitted",
+  EROFS: "the file system is read-only",
+};
+
+export function errorCode(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === "string" ? code : undefined;
+}
+
+/** Why a file operation failed, as a clause with no path in it. */
+export function causeOf(error: unknown): string {
+  const code = errorCode(error);
+  if (code !== undefined) return CAUSES[code] ?? `the system reported ${code}`;
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,12 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { importViolations } from "./import-rules.ts";
+
+const files = ["protocol", "daemon", "clients"].flatMap((top) =>
+  readdirSync(top, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".ts"))
+    .map((name) => `${top}/${name}`),
+);
+const violations = importViolations(new Map(files.map((file) => [file, readFileSync(file, "utf8")])));
+
+console.log(violations.join("\n") || `The import rules hold in ${files.length} files.`);
+process.exitCode = violations.length > 0 ? 1 : 0;
