@@ -1,4 +1,4 @@
-import { EXIT } from "../protocol/exit.ts";
+import { EXIT, LISTENING } from "../protocol/exit.ts";
 import { VERSION } from "../protocol/version.ts";
 import { compose } from "./compose.ts";
 import { logBug } from "./conversation/log.ts";
@@ -35,7 +35,7 @@ export async function serve(migrations: string): Promise<never> {
     // Without closing anything: the files at these paths may now be another daemon's.
     if (!(await keepWatch().catch(() => true))) fail("Stopped, because the lock file was removed.");
   }, WATCH_MS);
-  process.stderr.write(`Garrison ${VERSION} is listening on ${places.socket}\n`);
+  process.stderr.write(`Garrison ${VERSION} ${LISTENING} ${places.socket}\n`);
 
   await stopped;
   clearInterval(watch);

@@ -12,3 +12,6 @@ export class Unusable extends Error {
 
 /** How a `serve` that lost the race for the lock begins its message, so that a client knows to wait for the winner. */
 export const ALREADY_RUNNING = "A Garrison daemon is already running";
+
+/** What a `serve` that won says on stderr, once it takes connections. */
+export const LISTENING = "is listening on";

@@ -3,7 +3,7 @@ import { connect, type Socket } from "node:net";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { ALREADY_RUNNING, EXIT, Unusable } from "../../protocol/exit.ts";
+import { ALREADY_RUNNING, EXIT, LISTENING, Unusable } from "../../protocol/exit.ts";
 import { checkSocketFolder, type Environment, findPlaces } from "../../protocol/home.ts";
 import { causeOf, errorCode } from "../../protocol/system-error.ts";
 
@@ -57,9 +57,10 @@ async function start(path: string, env: Environment, executable: string): Promis
   try {
     while (performance.now() < deadline) {
       await sleep(POLL_MS);
-      const socket = await tryConnect(path);
+      const { ending, listening } = attempt;
+      // Wait for ours to win or lose: one left racing could take over after the winner has been stopped.
+      const socket = listening || ending ? await tryConnect(path) : undefined;
       if (socket) return socket;
-      const { ending } = attempt;
       if (ending && !ending.message.includes(ALREADY_RUNNING)) {
         const message = `The daemon did not start. ${ending.message.replace(/^garrison: /, "").trim()}`;
         throw ending.code === EXIT.unusable ? new Unusable(message) : new Error(message);
@@ -74,6 +75,7 @@ async function start(path: string, env: Environment, executable: string): Promis
 }
 
 interface Attempt {
+  listening?: boolean;
   ending?: { readonly code: number | null; readonly message: string; readonly at: number };
   detach(): void;
 }
@@ -95,6 +97,7 @@ function spawnDaemon(env: Environment, executable: string): Attempt {
   };
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     message += text;
+    attempt.listening = message.includes(LISTENING);
   });
   child.on("error", (error) => {
     message += causeOf(error);

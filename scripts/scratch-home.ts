@@ -1,0 +1,35 @@
+import { type SpawnSyncReturns, spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { type Environment, findPlaces, type Places } from "../protocol/home.ts";
+
+export const GARRISON: string = resolve("dist/garrison.js");
+
+/** A Garrison home that touches nothing of the user's, and the built `garrison` pointed at it. */
+export class ScratchHome {
+  readonly folder: string = realpathSync(mkdtempSync(join(tmpdir(), "garrison-")));
+  readonly env: Environment = { PATH: process.env.PATH, HOME: this.folder, GARRISON_HOME: join(this.folder, "home") };
+  readonly places: Places = findPlaces(this.env);
+
+  write(name: string, content: string): string {
+    const path = resolve(this.folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+    return path;
+  }
+
+  /** Throws unless the command exits as expected. */
+  garrison(args: readonly string[], expected: number = 0): SpawnSyncReturns<string> {
+    const result = spawnSync(process.execPath, [GARRISON, ...args], { env: this.env, encoding: "utf8" });
+    if (result.status === expected) return result;
+    throw new Error(
+      `garrison ${args.join(" ")} exited ${result.status}, not ${expected}:\n${result.stdout}${result.stderr}`,
+    );
+  }
+
+  remove(): void {
+    this.garrison(["stop"]);
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}

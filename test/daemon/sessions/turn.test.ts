@@ -1,0 +1,121 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { providerConfig, startRig } from "../../support/rig.ts";
+
+describe.each(["openai-compatible", "anthropic"])("with %s", (type) => {
+  const config = (url) => providerConfig(url, "", type);
+
+  test("a turn streams thoughts apart from the answer, and the next turn carries the history", async () => {
+    const { model, session } = await startRig({ config });
+    model.queue({ thought: "pondering", text: ["Hel", "lo"], usage: { input: 11, output: 2 } });
+    const { result } = await session.prompt("first");
+    expect(result).toMatchObject({ stopReason: "end_turn", _meta: { garrison: { usage: { inputTokens: 11 } } } });
+    expect(session.client.said()).toBe("Hello");
+    expect(session.client.said("agent_thought_chunk")).toBe("pondering");
+    await session.prompt("second");
+    expect(model.requests[1].raw).toMatch(/first.*Hello.*second/);
+    expect(model.requests[1].raw).not.toContain("pondering");
+  });
+
+  test("a cancelled turn gets one reply, and the next runs normally", async () => {
+    const { model, session } = await startRig({ config });
+    model.queue({ text: ["Half"], hang: true });
+    const turn = session.prompt();
+    await session.client.waitForUpdate("agent_message_chunk");
+    expect((await session.prompt("again")).error.code).toBe(-32013);
+    session.cancel();
+    expect((await turn).result.stopReason).toBe("cancelled");
+    await model.requests[0].aborted;
+    expect((await session.prompt()).result.stopReason).toBe("end_turn");
+    expect(session.client.received.filter(({ id }) => id === turn.id)).toHaveLength(1);
+  });
+
+  test("an empty answer is never sent back", async () => {
+    const { model, session } = await startRig({ config });
+    model.queue({ text: "" });
+    await session.prompt();
+    expect((await session.prompt()).result.stopReason).toBe("end_turn");
+    expect(model.requests[1].body.messages.filter(({ role }) => role === "assistant")).toEqual([]);
+  });
+});
+
+test("a turn that is cancelled at once, by either means, is cancelled", async () => {
+  const { model, session } = await startRig();
+  model.answer({ hang: true });
+  const first = session.prompt();
+  session.cancel();
+  expect((await first).result.stopReason).toBe("cancelled");
+  const second = session.prompt();
+  session.client.notify("$/cancel_request", { requestId: second.id });
+  expect((await second).result.stopReason).toBe("cancelled");
+});
+
+test("a turn is sealed with its repository, commit, tokens and dollars, and none of its text", async () => {
+  const { rig, model, session } = await startRig({ env: { GARRISON_LOG: "debug" } });
+  const git = (...args) => execFileSync("git", args, { cwd: rig.project, env: rig.env, encoding: "utf8" }).trim();
+  git("init", "-q", "-b", "main");
+  git("-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-q", "--allow-empty", "-m", "start");
+  const { checksum } = await rig.install(rig.policy("usd_per_million = { input = 2, output = 10 }"));
+  model.queue({ text: "MARKER-answer", usage: { input: 1000, output: 100 } });
+  await session.prompt("MARKER-prompt");
+
+  expect(rig.trail().slice(-2)).toMatchObject([
+    { kind: "turn_started", session: session.id },
+    { kind: "turn", outcome: "end_turn", repository: "project", commit: git("rev-parse", "HEAD"), policy: checksum },
+  ]);
+  expect(rig.trail("turn")[0]).toMatchObject({ tokens: 1100, usd: 0.003, estimated: false });
+  expect(readFileSync(rig.places.trail, "utf8") + readFileSync(rig.places.log, "utf8")).not.toContain("MARKER");
+});
+
+test("with no reported usage, a turn is charged an estimate that says so", async () => {
+  const { rig, model, session } = await startRig();
+  model.queue({ usage: null });
+  await session.prompt();
+  expect(rig.trail("turn")[0].estimated).toBe(true);
+  expect(rig.trail("turn")[0].tokens).toBeGreaterThan(0);
+});
+
+test("after a restart, history replays in order before the reply, and nothing runs again", async () => {
+  const { rig, model, session } = await startRig();
+  const attached = { type: "resource", resource: { uri: rig.uri("a.js"), text: "let a;" } };
+  model.queue({ thought: "hm", text: "one" }, "two");
+  await session.prompt([{ type: "text", text: "first" }, attached]);
+  await session.prompt("second");
+  await rig.restart();
+  const entries = rig.trail().length;
+
+  const { client } = await rig.session({ load: session.id });
+  expect(client.updates().map(({ sessionUpdate, content }) => [sessionUpdate, content.text ?? content])).toEqual([
+    ["user_message_chunk", "first"],
+    ["user_message_chunk", attached],
+    ["agent_thought_chunk", "hm"],
+    ["agent_message_chunk", "one"],
+    ["user_message_chunk", "second"],
+    ["agent_message_chunk", "two"],
+  ]);
+  expect(client.received.at(-1).result).toBeDefined();
+  expect(model.requests).toHaveLength(2);
+  expect(rig.trail()).toHaveLength(entries);
+});
+
+test("the builtin provider says that it cannot run turns", async () => {
+  const { session } = await startRig({ config: () => "" });
+  expect((await session.prompt()).error).toMatchObject({
+    code: -32024,
+    data: { retryable: false, reason: expect.stringContaining("default_provider") },
+  });
+});
+
+test("an answer that meets a locked database is stored once the lock is gone", async () => {
+  const { rig, model, session } = await startRig();
+  const other = rig.database();
+  model.queue(() => {
+    other.exec("BEGIN IMMEDIATE");
+    return "kept";
+  });
+  expect((await session.prompt()).error.code).toBe(-32018);
+  other.exec("ROLLBACK");
+  expect((await session.prompt()).result.stopReason).toBe("end_turn");
+  expect(model.requests[1].raw).toContain("kept");
+});
