@@ -1,11 +1,14 @@
 import { readFileSync } from "node:fs";
 import { ScratchHome } from "./scratch-home.ts";
 
-const FILE = "protocol/system-error.ts";
+const FILE = "protocol/home.ts";
 /** The tour works on a copy of that file, in which the last line that has this is typed only so far. */
-const TYPED = "return CAU";
+const TYPED = "export function makePrivateFolder(fo";
 
 const home = new ScratchHome();
+
+// A reader such as `head` may leave early; the scratch home must still be removed.
+process.stdout.on("error", () => {});
 
 function step(title: string): void {
   console.log(`\n${title}\n`);
@@ -20,6 +23,7 @@ function show(expected: number, ...args: string[]): string {
       .replaceAll(`${home.folder}/`, "")
       .replace(/^(?=.)/gm, "   "),
   );
+  return stdout;
 }
 
 try {
