@@ -1,0 +1,61 @@
+import { PATTERNS, type Pattern } from "./patterns.ts";
+import { KEY_ANCHOR, privateKeyAt } from "./private-key.ts";
+
+export interface Finding {
+  readonly family: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+export const PRIVATE_KEY = "private-key";
+
+interface Hit extends Finding {
+  /** The lower rank names text that two patterns found. */
+  readonly rank: number;
+}
+
+const ANCHORS: readonly string[] = [...new Set([KEY_ANCHOR, ...PATTERNS.flatMap((pattern) => pattern.anchors)])];
+const ANY_ANCHOR = new RegExp(ANCHORS.map((anchor) => anchor.replace(/[.\\]/g, "\\$&")).join("|"), "g");
+const BY_ANCHOR: ReadonlyMap<string, readonly [number, Pattern][]> = new Map(
+  ANCHORS.map((anchor) => [anchor, [...PATTERNS.entries()].filter(([, pattern]) => pattern.anchors.includes(anchor))]),
+);
+
+/** Sorted, and not overlapping: secrets that overlap are one finding. Takes time linear in the text. */
+export function findSecrets(text: string): Finding[] {
+  const hits: Hit[] = [];
+  // No pattern is tried again inside its own match. Others are, since one secret may run into the next.
+  const readTo: number[] = [];
+  ANY_ANCHOR.lastIndex = 0;
+  for (let anchor = ANY_ANCHOR.exec(text); anchor !== null; anchor = ANY_ANCHOR.exec(text)) {
+    const at = anchor.index;
+    ANY_ANCHOR.lastIndex = at + 1;
+    const key = anchor[0] === KEY_ANCHOR ? privateKeyAt(text, at) : undefined;
+    if (key !== undefined) hits.push({ family: PRIVATE_KEY, ...key, rank: -1 });
+    for (const [rank, pattern] of BY_ANCHOR.get(anchor[0]) ?? []) {
+      const hit = at < (readTo[rank] ?? 0) ? undefined : matchAt(text, at, pattern, rank);
+      if (hit === undefined) continue;
+      hits.push(hit);
+      readTo[rank] = hit.end;
+    }
+  }
+  return merged(hits);
+}
+
+function matchAt(text: string, at: number, { family, shape }: Pattern, rank: number): Hit | undefined {
+  shape.lastIndex = at;
+  const match = shape.exec(text);
+  if (match === null) return undefined;
+  const end = shape.lastIndex;
+  const { head = "", secret } = match.groups ?? {};
+  return { family, start: secret === undefined ? at - head.length : end - secret.length, end, rank };
+}
+
+function merged(hits: Hit[]): Finding[] {
+  const findings: Finding[] = [];
+  for (const { family, start, end } of hits.sort((one, other) => one.start - other.start || one.rank - other.rank)) {
+    const last = findings.at(-1);
+    if (last === undefined || start >= last.end) findings.push({ family, start, end });
+    else if (end > last.end) findings[findings.length - 1] = { ...last, end };
+  }
+  return findings;
+}
