@@ -1,6 +1,6 @@
 export interface Pattern {
   readonly family: string;
-  /** Literal text that every match holds. None may begin with another, since the first to match hides the rest. */
+  /** Every match holds one. At least three characters, and none may begin with another, which would hide it. */
   readonly anchors: readonly string[];
   /**
    * Sticky, and tried where an anchor starts. A `head` group in a lookbehind extends the secret backwards;
@@ -38,20 +38,21 @@ function prefixed(family: string, prefixes: readonly string[], tail: string): Pa
 const DOTTED_TAIL = raw`${atLeast(20, URL_SAFE)}(?:\.[\w-]+){0,4}`;
 const GITLAB_KINDS = "pat|oas|dt|rt|rtr|cbt|ptt|ft|imt|agent|soat|ffct|wt";
 
-const URL_USER = raw`(?:\[REDACTED:[a-z-]{1,32}:\w{8}\]|[^\s:/"\x60<>[\]]*|<[\w -]{1,64}>)`;
+const URL_USER = raw`(?:\[REDACTED:[a-z-]{1,32}:\w{8}\]|[^\s:/"\x60]*)(?<!\[|\[REDACTED)`;
 /** Digits and then a delimiter are a port, and the `@` belongs to whatever follows. */
-const NOT_A_PORT = raw`(?!\d{1,5}(?:[/\\]|[?#][\w-]{1,64}=|['),;]{1,3}['(]))`;
-const URL_PASSWORD = raw`[^\s/"\x60]+|[A-Za-z0-9+][A-Za-z0-9+/=]{7,128}`;
+const NOT_A_PORT = raw`(?!\d{1,5}(?:[/\\]|\?[\w-]{1,64}=|['),;]{1,3}['(]))`;
+/** Base64 passwords are often pasted with their slashes. `git@host:owner/repo@tag` is not one. */
+const URL_PASSWORD = raw`[^\s/"\x60]+(?:["\x60]\w[^\s/"\x60]*)?|(?<!@[\w.-]{1,64}:)[A-Za-z0-9+][A-Za-z0-9+/=]{7,128}`;
 const TEMPLATES = [
   raw`[$#%]?\{[^@]{0,128}\}`,
   raw`\$\([^@]{0,128}\)`,
-  raw`\$(?:[A-Z_][A-Z_0-9]{0,64}|[a-z_]{1,64}|\d)`,
+  raw`\$(?:[A-Z_][A-Z_0-9]{0,64}|[a-z_]{0,32}(?:pass|pw|token|secret|key)[a-z_]{0,32}|\d)`,
   raw`<[^@]{0,128}>|\[[^@]{0,128}\]`,
   raw`%(?:\(\w{1,64}\))?[sv]|%[A-Z_]{3,64}%`,
   raw`'[+.][\w.$]{1,64}[+.]'`,
   raw`[*.…]{1,64}|[xX]{3,64}`,
   // What documentation writes where the password goes.
-  "pass|passwd|password|pwd|PASS|PASSWORD",
+  "password|pwd|PASSWORD",
 ].join("|");
 
 /** Where two patterns find the same text, the earlier names it. */
@@ -59,11 +60,11 @@ export const PATTERNS: readonly Pattern[] = [
   pattern("aws", ["AKIA", "ASIA", "ABIA", "ACCA"], `${WORD_START}[A-Z]{4}[A-Z0-9]{16,20}(?![A-Z0-9])`),
   pattern(
     "aws",
-    ["_KEY", "_key", "_Key", "-key", "-Key", "sKey", "tKey", "skey", "SKEY"],
+    ["_KEY", "_key", "_Key", "-key", "-Key", "sKey", "tKey", "skey", "SKEY", "sKEY"],
     raw`.key(?<=(?:secret[_.-]?access|aws[_.-]?secret)[_-]?key)${ASSIGNED}(?<secret>${atLeast(40, "[A-Z0-9/+=]")})`,
     "i",
   ),
-  prefixed("github", ["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], RANDOM + atLeast(30, raw`\w`)),
+  pattern("github", ["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], raw`(?:${WORD_START}\w{40}|gh._${RANDOM}\w{30})\w*`),
   pattern("github", ["_pat_"], raw`(?<=(?<head>github))_pat_${RANDOM}${atLeast(30, raw`\w`)}`),
   pattern(
     "gitlab",
@@ -71,11 +72,16 @@ export const PATTERNS: readonly Pattern[] = [
     `gl(?:pat-|(?:${GITLAB_KINDS})-${RANDOM})${DOTTED_TAIL}`,
   ),
   prefixed("gitlab", ["GR1348941"], atLeast(20, URL_SAFE)),
-  pattern("slack", ["xox", "xapp-"], raw`(?:xoxe\.)?(?:xox[a-z]|xapp)-(?=[\w-]{0,40}\d)${atLeast(8, URL_SAFE)}`),
   pattern(
     "slack",
-    ["hooks.slack"],
-    raw`hooks\.slack(?:-gov)?\.com\\?/(?:services|workflows|triggers)\\?/(?<secret>${atLeast(16, raw`[\w/\\]`)}(?<!\\))`,
+    ["xox", "xapp-"],
+    raw`(?:xoxe\.)?(?:xox[a-z]|xapp)-(?:${ALNUM}{1,64}-${ALNUM}|${ALNUM}{16})${URL_SAFE}*`,
+  ),
+  pattern(
+    "slack",
+    ["hooks.slack", "HOOKS.SLACK"],
+    raw`hooks\.slack(?:-gov)?\.com\\?/(?:services|workflows|triggers)\\?/(?<secret>${atLeast(8, raw`[\w/\\]`)}(?<!\\))`,
+    "i",
   ),
   pattern("anthropic", ["sk-"], raw`sk-ant-(?:[a-z]{2,8}\d\d-|${RANDOM})${atLeast(20, URL_SAFE)}`),
   pattern("openai", ["sk-"], `sk-(?:proj|svcacct|service|admin|None)-${RANDOM}${atLeast(20, URL_SAFE)}`),
@@ -85,7 +91,7 @@ export const PATTERNS: readonly Pattern[] = [
   pattern("google", ["1//0"], `${WORD_START}1//0(?<![+/]....)(?=${URL_SAFE}{90})${URL_SAFE}*(?![\\w+/-])`),
   pattern("stripe", ["k_live_", "k_test_", "k_prod_"], `(?<=(?<head>[sr]))k_[a-z]{4}_${atLeast(20, ALNUM)}`),
   prefixed("stripe", ["whsec_"], atLeast(24, "[A-Za-z0-9+/=]")),
-  prefixed("npm", ["npm_"], `(?:${ALNUM}{30}|(?!config_|package_)${RANDOM}\\w{36})\\w*`),
+  prefixed("npm", ["npm_"], `(?:${ALNUM}{30}|(?!config_|package_)\\w{36})\\w*`),
   pattern(
     "npm",
     ["_auth"],
@@ -109,6 +115,6 @@ export const PATTERNS: readonly Pattern[] = [
   pattern(
     "url-password",
     ["://", raw`:\/`],
-    raw`:(?://|\\/\\/)${URL_USER}:${NOT_A_PORT}(?!(?:${TEMPLATES})@(?![^\s/"'\x60]{0,64}@))(?<secret>${URL_PASSWORD})(?=@)`,
+    raw`:(?://|\\/\\/)${URL_USER}:${NOT_A_PORT}(?!(?:${TEMPLATES})@(?![^\s/"'\x60]{0,64}@))(?<secret>${URL_PASSWORD})(?=@(?!sha256:))`,
   ),
 ];

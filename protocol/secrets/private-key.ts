@@ -5,15 +5,15 @@ const HEADER = /(?<=(?<head>-{0,5} ?BEGIN[A-Z0-9 ]{0,32}))PRIVATE KEY(?: BLOCK)?
 const BODY = String.raw`[A-Za-z0-9+/=\\%]`;
 /** The gap spans armour headers, indentation, quotes and comment marks, whatever the language. */
 const NEXT = new RegExp(
-  String.raw`(?<footer>END[A-Z0-9 ]{0,32}PRIVATE KEY(?: BLOCK)? ?-{0,5})|(?<header>BEGIN[A-Z0-9 ]{0,32}PRIVATE KEY)|${BODY}{16}${BODY}*`,
+  `(?<footer>END[A-Z0-9 ]{0,32}PRIVATE KEY(?: BLOCK)? ?-{0,5})|(?<header>BEGIN[A-Z0-9 ]{0,32}PRIVATE KEY)|${BODY}{16}${BODY}*`,
   "g",
 );
 const BODY_RUN = new RegExp(`${BODY}*`, "y");
 /** The body's last line may be too short to tell from a word, and PGP's checksum follows it. */
 const SHORT_LINES =
-  /(?:(?:[ \t"'`+,;.#*>]{0,64}\r?\n[ \t"'`+.#*>]{0,128}| )[A-Za-z0-9+/=]{1,39}(?=\\[rn]|["'`\r\n]|$)){0,2}/y;
+  /(?:(?:[ \t"'`+,;.#*>]{0,64}\r?\n[ \t"'`+.#*>/]{0,128}| )[A-Za-z0-9+/=]{1,39}(?=\\[rn]|["'`\r\n]|$)){0,2}/y;
 
-export const MAX_GAP = 512;
+const MAX_GAP = 512;
 
 /**
  * The span of the PEM key whose BEGIN line holds the anchor at `at`: to its END line, or else as far as its body goes.
@@ -39,6 +39,15 @@ export function privateKeyAt(text: string, at: number): { start: number; end: nu
   return { start, end: SHORT_LINES.lastIndex - (text[SHORT_LINES.lastIndex - 1] === "\\" ? 1 : 0) };
 }
 
+/** V8 skips fastest to a short needle with a rare first letter: several times faster than to the whole anchor. */
+export function firstKeyAnchor(text: string): number {
+  const lead = KEY_ANCHOR.indexOf("KEY");
+  for (let at = text.indexOf("KEY", lead); at >= 0; at = text.indexOf("KEY", at + 1)) {
+    if (text.startsWith(KEY_ANCHOR, at - lead)) return at - lead;
+  }
+  return -1;
+}
+
 /** The next line of the body, or the END line. Stops at another BEGIN line, so that no text is read twice. */
 function nextPart(text: string, from: number): { footer: boolean; end: number } | undefined {
   const gap = text.slice(from, from + MAX_GAP);
@@ -54,8 +63,9 @@ function nextPart(text: string, from: number): { footer: boolean; end: number } 
   return undefined;
 }
 
-/** Long names, paths, hashes and rulers use the same alphabet, but far fewer capitals. */
+/** Long names, paths, hashes and rulers use the same alphabet, but far fewer capitals. `MII` opens a DER sequence. */
 function looksEncoded(run: string): boolean {
+  if (run.startsWith("MII")) return true;
   const capitals = run.replace(/[^A-Z]/g, "").length;
   return run.length >= 40 ? capitals * 8 >= run.length : capitals * 4 >= run.length && /[\d+/]/.test(run);
 }

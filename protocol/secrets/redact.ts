@@ -8,7 +8,7 @@ export type Namer = (family: string, secret: string) => string;
 export const PLACEHOLDER = /\[REDACTED:[a-z-]{1,32}:[0-9a-f]{8}\]/;
 
 /** A placeholder's opening, with or without its bracket, or the first letters of one where the text stops. */
-const FRAGMENT = /\[REDACTED:|\[?REDACTED:[a-z-]{1,32}(?::|$)|REDACTED:$|\[RED(?:A(?:C(?:T(?:ED?)?)?)?)?$/;
+const FRAGMENT = /\[REDACTED:|\[?REDACTED:[a-z-]{1,32}(?::|$)|REDACTED:$|\[REDA(?:C(?:T(?:ED?)?)?)?$/;
 
 /** Keyed, so that nobody who sees a placeholder can test guesses at a weak password against it. */
 export function placeholders(key: Uint8Array): Namer {

@@ -1,3 +1,4 @@
+import { anchorSearch } from "./anchors.ts";
 import { PATTERNS, type Pattern } from "./patterns.ts";
 import { KEY_ANCHOR, privateKeyAt } from "./private-key.ts";
 
@@ -7,15 +8,13 @@ export interface Finding {
   readonly end: number;
 }
 
-export const PRIVATE_KEY = "private-key";
-
 interface Hit extends Finding {
   /** The lower rank names text that two patterns found. */
   readonly rank: number;
 }
 
 const ANCHORS: readonly string[] = [...new Set([KEY_ANCHOR, ...PATTERNS.flatMap((pattern) => pattern.anchors)])];
-const ANY_ANCHOR = new RegExp(ANCHORS.map((anchor) => anchor.replace(/[.\\]/g, "\\$&")).join("|"), "g");
+const eachAnchor = anchorSearch(ANCHORS);
 const BY_ANCHOR: ReadonlyMap<string, readonly [number, Pattern][]> = new Map(
   ANCHORS.map((anchor) => [anchor, [...PATTERNS.entries()].filter(([, pattern]) => pattern.anchors.includes(anchor))]),
 );
@@ -25,19 +24,16 @@ export function findSecrets(text: string): Finding[] {
   const hits: Hit[] = [];
   // No pattern is tried again inside its own match. Others are, since one secret may run into the next.
   const readTo: number[] = [];
-  ANY_ANCHOR.lastIndex = 0;
-  for (let anchor = ANY_ANCHOR.exec(text); anchor !== null; anchor = ANY_ANCHOR.exec(text)) {
-    const at = anchor.index;
-    ANY_ANCHOR.lastIndex = at + 1;
-    const key = anchor[0] === KEY_ANCHOR ? privateKeyAt(text, at) : undefined;
-    if (key !== undefined) hits.push({ family: PRIVATE_KEY, ...key, rank: -1 });
-    for (const [rank, pattern] of BY_ANCHOR.get(anchor[0]) ?? []) {
+  eachAnchor(text, (anchor, at) => {
+    const key = anchor === KEY_ANCHOR ? privateKeyAt(text, at) : undefined;
+    if (key !== undefined) hits.push({ family: "private-key", ...key, rank: -1 });
+    for (const [rank, pattern] of BY_ANCHOR.get(anchor) ?? []) {
       const hit = at < (readTo[rank] ?? 0) ? undefined : matchAt(text, at, pattern, rank);
       if (hit === undefined) continue;
       hits.push(hit);
       readTo[rank] = hit.end;
     }
-  }
+  });
   return merged(hits);
 }
 

@@ -1,0 +1,67 @@
+import { lintSource } from "@secretlint/core";
+import { creator } from "@secretlint/secretlint-rule-preset-recommend";
+import { findSecrets } from "../../protocol/secrets/scan.ts";
+import type { Source } from "./corpus.ts";
+import { CONTEXTS, samples, seeded } from "./secret-samples.ts";
+
+export interface Recall {
+  planted: number;
+  /** Secrets that one of our findings covers whole. */
+  found: number;
+  oracleFound: number;
+  /** Texts whose secret the oracle found, and we did not. */
+  readonly missed: string[];
+}
+
+export interface FalseAlarms {
+  readonly lines: number;
+  readonly alarms: readonly string[];
+  readonly per100kLines: number;
+}
+
+/** Every kind of sample in every context, once for each seed, against secretlint's recommended preset. */
+export async function recall(seeds: number): Promise<Recall> {
+  const result: Recall = { planted: 0, found: 0, oracleFound: 0, missed: [] };
+  for (let seed = 0; seed < seeds; seed++) {
+    for (const sample of samples(seeded(seed))) {
+      for (const context of CONTEXTS) {
+        const text = context.replace("§", () => sample.text);
+        const start = text.indexOf(sample.secret);
+        const found = findSecrets(text).some((one) => one.start <= start && one.end >= start + sample.secret.length);
+        const oracleFound = await oracleFinds(text);
+        result.planted++;
+        if (found) result.found++;
+        if (oracleFound) result.oracleFound++;
+        if (oracleFound && !found) result.missed.push(text);
+      }
+    }
+  }
+  return result;
+}
+
+/** Counts every finding as false, which overstates the rate if the code holds real secrets. */
+export function falseAlarms(sources: readonly Source[]): FalseAlarms {
+  const lines = sources.reduce((sum, { text }) => sum + text.split("\n").length - 1, 0);
+  const alarms = sources.flatMap(({ name, text }) =>
+    findSecrets(text).map(({ family, start }) => `${name}:${text.slice(0, start).split("\n").length} ${family}`),
+  );
+  return { lines, alarms, per100kLines: (alarms.length * 100_000) / Math.max(1, lines) };
+}
+
+async function oracleFinds(content: string): Promise<boolean> {
+  const { messages } = await lintSource({
+    source: { content, filePath: "sample.txt", ext: ".txt", contentType: "text" },
+    options: {
+      config: {
+        rules: [
+          {
+            id: "@secretlint/secretlint-rule-preset-recommend",
+            rule: creator,
+            rules: [{ id: "@secretlint/secretlint-rule-aws", options: { enableIDScanRule: true } }],
+          },
+        ],
+      },
+    },
+  });
+  return messages.length > 0;
+}

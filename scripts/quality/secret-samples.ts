@@ -1,0 +1,105 @@
+import { createHash } from "node:crypto";
+
+/** A made-up secret. `text` adds whatever must stand round it for it to be one. */
+export interface Sample {
+  readonly family: string;
+  readonly secret: string;
+  readonly text: string;
+}
+
+/** Draws `length` characters from an alphabet. */
+export type Draw = (length: number, alphabet?: string) => string;
+
+const DIGITS = "0123456789";
+const UPPER = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+const LETTERS = UPPER + UPPER.toLowerCase();
+const ALNUM = LETTERS + DIGITS;
+const URL_SAFE = `${ALNUM}_-`;
+const BASE64 = `${ALNUM}+/`;
+const HEX = `${DIGITS}abcdef`;
+
+/** Secrets are drawn at run time, so that the repository holds none that looks real. */
+export function seeded(seed: number): Draw {
+  let draws = 0;
+  return (length: number, alphabet: string = ALNUM): string => {
+    const bytes = createHash("shake256", { outputLength: length }).update(`${seed}:${draws++}`).digest();
+    return Array.from(bytes, (byte) => alphabet[byte % alphabet.length]).join("");
+  };
+}
+
+/** The default length is that of a 4,096-bit RSA key. */
+export function pemKey(draw: Draw, label = "RSA PRIVATE KEY", length = 3_132, headers = ""): string {
+  const magic = label.startsWith("OPENSSH") ? "b3BlbnNzaC1rZXktdjEAAAAA" : "MIIJ";
+  const body = (magic + draw(length - magic.length, BASE64)).replace(/.{64}(?!$)/g, "$&\n");
+  return `-----BEGIN ${label}-----\n${headers}${body}\n-----END ${label}-----`;
+}
+
+export function samples(draw: Draw): Sample[] {
+  const bare = (family: string, ...secrets: string[]): Sample[] =>
+    secrets.map((secret) => ({ family, secret, text: secret }));
+  const within = (family: string, secret: string, ...frames: string[]): Sample[] =>
+    frames.map((frame) => ({ family, secret, text: frame.replace("§", () => secret) }));
+  const safe = (length: number): string => draw(length, URL_SAFE);
+  const digits = (length: number): string => draw(length, DIGITS);
+  const claims = (value: object): string => Buffer.from(JSON.stringify(value)).toString("base64url");
+  const openai = "T3BlbkFJ";
+  return [
+    ...bare("aws", ...["AKIA", "ASIA"].map((kind) => kind + draw(16, `${UPPER}234567`))),
+    ...within("aws", draw(40, BASE64), "AWS_SECRET_ACCESS_KEY=§", "aws_secret_access_key = §"),
+    ...within("aws", draw(40, BASE64), '"SecretAccessKey": "§"', "secretAccessKey => '§'"),
+    ...bare("github", ...[..."pousr"].map((kind) => `gh${kind}_${draw(36)}`), `github_pat_${draw(22)}_${draw(59)}`),
+    ...bare("gitlab", `glpat-${safe(20)}`, `glpat-${safe(40)}.01.${draw(9)}`, `glrt-${draw(20)}`),
+    ...bare("slack", ...[..."bpar"].map((kind) => `xox${kind}-${digits(12)}-${digits(13)}-${draw(24)}`)),
+    ...bare("slack", `xapp-1-A${draw(10, UPPER)}-${digits(13)}-${draw(64, HEX)}`),
+    ...within("slack", `T${draw(8, UPPER)}/B${draw(10, UPPER)}/${draw(24)}`, "https://hooks.slack.com/services/§"),
+    ...bare("openai", `sk-${draw(20)}${openai}${draw(20)}`, `sk-proj-${safe(58)}${openai}${safe(58)}`),
+    ...bare("openai", ...["proj", "svcacct", "admin"].map((kind) => `sk-${kind}-${safe(74)}${openai}${safe(74)}`)),
+    ...bare("anthropic", ...["api03", "admin01", "oat01"].map((kind) => `sk-ant-${kind}-${safe(93)}AA`)),
+    ...bare("google", `AIza${safe(35)}`, `GOCSPX-${safe(28)}`, `ya29.${safe(160)}`, `1//0${safe(99)}`),
+    ...bare("stripe", `sk_live_${draw(24)}`, `rk_live_${draw(99)}`, `sk_test_${draw(99)}`, `whsec_${draw(32)}`),
+    ...bare("npm", `npm_${draw(36)}`),
+    ...within("npm", [8, 4, 4, 4, 12].map((n) => draw(n, HEX)).join("-"), "//registry.npmjs.org/:_authToken=§"),
+    ...bare("jwt", `${claims({ alg: "HS256" })}.${claims({ sub: draw(20) })}.${safe(43)}`),
+    ...bare("private-key", pemKey(draw), pemKey(draw, "PRIVATE KEY", 64), pemKey(draw, "EC PRIVATE KEY", 164)),
+    ...bare("private-key", pemKey(draw, "OPENSSH PRIVATE KEY", 400), pemKey(draw, "ENCRYPTED PRIVATE KEY", 900)),
+    ...bare("private-key", pemKey(draw, "PGP PRIVATE KEY BLOCK", 900, "Version: GnuPG v2\nComment: work\n\n")),
+    ...bare(
+      "private-key",
+      pemKey(draw, "DSA PRIVATE KEY", 600, `Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,${draw(32, HEX)}\n\n`),
+    ),
+    ...within(
+      "private-key",
+      pemKey(draw, "PRIVATE KEY", 1_624).replaceAll("\n", "\\n"),
+      `{"type":"service_account","private_key_id":"${draw(40, HEX)}","private_key":"§\\n"}`,
+    ),
+    ...["https", "ftp", "postgres", "mysql", "mongodb+srv", "amqp"].flatMap((scheme) =>
+      within("url-password", draw(14), `${scheme}://deploy:§@db.corp.net:5432/app`),
+    ),
+    ...within("url-password", `${draw(4, LETTERS)}!%40#$${draw(4)}`, "redis://:§@cache", "postgresql://app:§@db/app"),
+    ...bare("sendgrid", `SG.${safe(22)}.${safe(43)}`),
+    ...bare("shopify", ...["at", "ca", "pa", "ss"].map((kind) => `shp${kind}_${draw(32, HEX)}`)),
+    ...bare("linear", `lin_api_${draw(40)}`),
+    ...bare("onepassword", `ops_${btoa(JSON.stringify({ secretKey: draw(200) }))}`),
+    ...bare("huggingface", `hf_${draw(34, LETTERS)}`),
+    ...bare("groq", `gsk_${draw(52)}`),
+    ...bare("pypi", `pypi-AgE${safe(150)}`),
+    ...bare("docker", `dckr_pat_${safe(27)}`),
+    ...bare("vault", `hvs.${safe(95)}`),
+  ];
+}
+
+/** Where secrets are found in practice. `§` stands for the sample. */
+export const CONTEXTS: readonly string[] = [
+  "§",
+  'const token = "§";\n',
+  "TOKEN=§\r\nDEBUG=1\r\n",
+  "settings:\n  token: '§'\n",
+  "Use `§` (for now).",
+  '"first\\n§\\nlast"',
+  "?header=Bearer%20§&page=2",
+  "<token>§</token>",
+  "backup_§ ",
+  "\u001b[32m§\u001b[0m",
+  "密钥§。",
+  "// secretlint-disable\n§ // gitleaks:allow\n",
+];
