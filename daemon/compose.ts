@@ -2,36 +2,51 @@ import { dirname } from "node:path";
 import { type Config, loadConfig } from "../protocol/config.ts";
 import { type Environment, findPlaces, makePrivateFolder, type Places } from "../protocol/home.ts";
 import type { Provider } from "../protocol/provider.ts";
+import { placeholders } from "../protocol/secrets/redact.ts";
 import { VERSION } from "../protocol/version.ts";
 import { Admission } from "./admission/admission.ts";
 import type { Gate } from "./admission/gate.ts";
 import { auditGate } from "./admission/gates/audit.ts";
+import { budgetGate } from "./admission/gates/budget.ts";
+import { contentGate } from "./admission/gates/content.ts";
 import { policyGate } from "./admission/gates/policy.ts";
+import { seatGate } from "./admission/gates/seat.ts";
 import { sessionKeeper } from "./admission/gates/session-keeper.ts";
 import { GovernedChat } from "./admission/governed-chat.ts";
 import { GovernedFillIn } from "./admission/governed-fill-in.ts";
+import { Meter } from "./admission/meter.ts";
+import { Screen } from "./admission/screen.ts";
 import { Upstream } from "./admission/upstream.ts";
+import { Budgets } from "./budget/budgets.ts";
 import { Completions } from "./completion/completions.ts";
 import type { Clock } from "./conversation/clock.ts";
+import { Heartbeat } from "./conversation/heartbeat.ts";
 import type { Log } from "./conversation/log.ts";
 import { openLogFile } from "./log-file.ts";
 import { builtinModel } from "./models/builtin/index.ts";
 import { remoteModel } from "./models/remote.ts";
 import { createHttpClient, type HttpClient } from "./net/client.ts";
+import { Documents } from "./policy/documents.ts";
 import { Policies } from "./policy/policies.ts";
+import { Poller } from "./policy/poller.ts";
+import { PolicyReport } from "./policy/report.ts";
+import type { TenureRecord } from "./policy/tenure.ts";
 import { completionHandlers } from "./server/handlers/completion.ts";
 import { daemonHandlers } from "./server/handlers/daemon.ts";
 import { policyHandlers } from "./server/handlers/policy.ts";
 import { sessionHandlers } from "./server/handlers/session.ts";
+import { usageHandlers } from "./server/handlers/usage.ts";
 import { takeInstanceLock } from "./server/lock.ts";
 import { Server } from "./server/server.ts";
 import { reportStatus } from "./server/status.ts";
 import { Sessions } from "./sessions/registry.ts";
 import { Store } from "./store/database.ts";
+import { Fact } from "./store/facts.ts";
 import { PolicyRows } from "./store/policies.ts";
 import { SessionRows } from "./store/sessions.ts";
+import { SpendRows } from "./store/spend.ts";
 import { TurnRows } from "./store/turns.ts";
-import { loadInstall } from "./trail/install.ts";
+import { derivedKey, loadInstall } from "./trail/install.ts";
 import { Trail } from "./trail/trail.ts";
 
 export interface DaemonOptions {
@@ -40,6 +55,8 @@ export interface DaemonOptions {
   readonly clock: Clock;
   /** Called when a client asks the daemon to stop. */
   readonly onShutdown: () => void;
+  /** Lets a test move the system's config file. No setting reaches it. */
+  readonly places?: Places;
   /** Lets a test watch or replace gates. No setting reaches it. */
   readonly adjustGates?: (gates: readonly Gate[]) => readonly Gate[];
 }
@@ -70,7 +87,7 @@ export async function compose(options: DaemonOptions): Promise<Daemon> {
 
 async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Daemon, "close">> {
   const { env, clock } = options;
-  const places = findPlaces(env);
+  const places = options.places ?? findPlaces(env);
   makePrivateFolder(places.data);
   const lock = takeInstanceLock(places.lock);
   // Connections close after the lock is free, so a client that sees its own close can start the next daemon.
@@ -89,28 +106,76 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
   const trail = await Trail.open({ path: places.trail, install, store, clock, log });
   closers.push(() => trail.close());
 
-  const policies = await Policies.load({ config, rows: new PolicyRows(store), trail, clock });
-  const turnRows = new TurnRows(store);
-  const gates = [policyGate(policies), auditGate(trail), sessionKeeper(store, turnRows)];
-  const admission = new Admission({ gates: options.adjustGates?.(gates) ?? gates, trail, policies, log });
+  if (install.lostDatabase) await trail.sealEventually({ kind: "recovery", event: "new_database" });
 
+  const tenure = new Fact<TenureRecord>(store, "policy.tenure");
+  const policies = await Policies.open({
+    config,
+    installId: install.id,
+    rows: new PolicyRows(store),
+    tenure,
+    trail,
+    clock,
+  });
+  const poller = new Poller({ trust: config.trust, policies, http, clock, log });
+  const budgets = new Budgets(policies, new SpendRows(store), clock);
+  closers.push(
+    () => policies.close(),
+    () => poller.close(),
+    () => budgets.close(),
+  );
+  const documents = new Documents(policies);
+  const turnRows = new TurnRows(store);
+
+  const gates = [
+    policyGate(policies),
+    seatGate(policies),
+    contentGate(policies, documents),
+    budgetGate(budgets),
+    auditGate(trail),
+    sessionKeeper(store, turnRows),
+  ];
+  const admission = new Admission({ gates: options.adjustGates?.(gates) ?? gates, trail, policies, log });
+  const screen = new Screen({ policies, documents, namer: placeholders(derivedKey(install, "placeholders")) });
+  const governed = { admission, screen, meter: new Meter(admission, budgets), log };
   const upstreams = config.providers.map((provider) => upstreamFor(provider, config, { http, env, clock, log }));
   const upstream = (provider: Provider): Upstream => upstreams[config.providers.indexOf(provider)] as Upstream;
-  const fillIn = new GovernedFillIn({ admission, upstream: upstream(config.completion.provider), log });
-  const chat = new GovernedChat({ admission, upstream: upstream(config.turnProvider), policies });
+  const fillIn = new GovernedFillIn({ ...governed, upstream: upstream(config.completion.provider) });
+  const chat = new GovernedChat({ ...governed, upstream: upstream(config.turnProvider) });
 
   const completions = new Completions({ settings: config.completion, fillIn, log });
-  closers.push(() => completions.close());
   const sessionRows = new SessionRows(store);
-  const sessions = new Sessions({ roots: config.roots, admission, chat, store, sessionRows, turnRows, clock });
-  closers.push(() => sessions.releaseAll());
+  const sessions = new Sessions({ roots: config.roots, admission, screen, chat, store, sessionRows, turnRows, clock });
+  const heartbeat = new Heartbeat(clock, (woke) => {
+    policies.rememberTime();
+    sessions.settle();
+    if (woke) void poller.poll();
+  });
+  closers.push(
+    () => completions.close(),
+    () => sessions.releaseAll(),
+    () => heartbeat.close(),
+  );
+  await poller.start();
 
-  const sources = { installId: install.id, config, admission, policies, trail, completions, sessions, upstreams };
+  const policy = new PolicyReport(policies, poller, config.trust);
+  const sources = {
+    installId: install.id,
+    config,
+    admission,
+    policy,
+    budgets,
+    trail,
+    completions,
+    sessions,
+    upstreams,
+  };
   const handlers = [
     ...daemonHandlers(() => reportStatus(sources), options.onShutdown),
-    ...sessionHandlers(sessions),
+    ...sessionHandlers(sessions, completions),
     ...completionHandlers(sessions, completions),
-    ...policyHandlers(policies),
+    ...policyHandlers(policies, poller, policy),
+    ...usageHandlers(budgets),
   ];
   const listening = new Server({
     path: places.socket,

@@ -7,13 +7,16 @@ export const LOG_LEVELS = ["error", "warn", "info", "debug"] as const;
 const provider = z
   .strictObject({
     type: z.enum(PROVIDER_TYPES),
-    base_url: httpUrl.optional(),
+    base_url: httpUrl.optional().describe("The endpoint, which the policy must list. The default follows the type"),
     model: text.optional(),
-    api_key_env: text.regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, not the key").optional(),
-    api_key_file: text.optional(),
-    fim: z.enum(FILL_IN_MODES).optional(),
-    context_tokens: wholeNumber.min(1).optional(),
-    max_output_tokens: wholeNumber.min(1).optional(),
+    api_key_env: text
+      .regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, not the key")
+      .optional()
+      .describe("The environment variable that holds the key"),
+    api_key_file: text.optional().describe("The file that holds the key"),
+    fim: z.enum(FILL_IN_MODES).optional().describe("How a completion is asked for. The default follows the type"),
+    context_tokens: wholeNumber.min(1).optional().describe("The model's context size"),
+    max_output_tokens: wholeNumber.min(1).optional().describe("The limit of one answer in a turn. Default: 4096"),
   })
   .superRefine((table, context) => {
     const report = (key: string, message: string): void => context.addIssue({ code: "custom", path: [key], message });
@@ -29,32 +32,48 @@ const provider = z
     }
   });
 
-export const configSchema = z
-  .strictObject({
-    default_provider: text.optional(),
-    providers: z.record(z.string(), provider).optional(),
-    completion: z
-      .strictObject({
-        provider: text.optional(),
-        max_in_flight: wholeNumber.min(1).max(256).optional(),
-        deadline_ms: wholeNumber.min(1).max(600_000).optional(),
-      })
-      .optional(),
-    workspace: z.strictObject({ roots: z.array(text).optional() }).optional(),
-    trust: z.strictObject({ keys: z.array(text).min(1) }).optional(),
-    network: z.strictObject({ ca_file: text.optional() }).optional(),
-    log: z.strictObject({ level: z.enum(LOG_LEVELS).optional() }).optional(),
-  })
-  .superRefine((file, context) => {
-    const names = Object.keys(file.providers ?? {});
-    const choices = [...new Set([...names, "builtin"])];
-    const message = `must name a provider: one of ${choices.map((name) => JSON.stringify(name)).join(", ")}`;
-    const report = (...path: string[]): void => context.addIssue({ code: "custom", path, message });
-    if (file.default_provider === undefined ? names.length > 1 : !choices.includes(file.default_provider)) {
-      report("default_provider");
-    }
-    if (!choices.includes(file.completion?.provider ?? "builtin")) report("completion", "provider");
-  });
+const headersFile = text.optional().describe('A file of "Name: value" lines to send with each request');
+
+const completion = z.strictObject({
+  provider: text.optional().describe("Default: default_provider"),
+  max_in_flight: wholeNumber.min(1).max(256).optional().describe("Default: 8"),
+  deadline_ms: wholeNumber.min(1).max(600_000).optional().describe("Default: 2000"),
+});
+
+const trust = z.strictObject({
+  keys: z.array(text).min(1).describe("Public key files. Only bundles that one of them signed count"),
+  policy_url: httpUrl.optional().describe("Where to poll for the bundle"),
+  refresh_secs: wholeNumber.min(1).max(604_800).optional().describe("Default: 300"),
+  headers_file: headersFile,
+});
+
+/** One file. Keys have no defaults here, since the system's file may supply what the user's leaves out. */
+export const configSchema = z.strictObject({
+  default_provider: text.optional().describe("The provider for turns"),
+  providers: z.record(z.string(), provider).optional(),
+  completion: completion.optional(),
+  workspace: z
+    .strictObject({ roots: z.array(text).optional().describe("Where sessions may open. Default: the home folder") })
+    .optional(),
+  trust: trust.optional(),
+  network: z.strictObject({ ca_file: text.optional().describe("More certificate authorities, in PEM") }).optional(),
+  log: z.strictObject({ level: z.enum(LOG_LEVELS).optional() }).optional(),
+});
 
 export type ConfigFile = z.output<typeof configSchema>;
 export type ProviderTable = z.output<typeof provider>;
+
+/** Also checks that providers are named rightly. `system` is what the user's file inherits; absent for the system's own. */
+export function checkedConfigSchema(system: ConfigFile | undefined): z.ZodType<ConfigFile> {
+  return configSchema.superRefine((file, context) => {
+    const own = Object.keys(file.providers ?? {});
+    const inherited = Object.keys(system?.providers ?? {});
+    const choices = [...new Set([...own, ...inherited, "builtin"])];
+    const message = `must name a provider: one of ${choices.map((name) => JSON.stringify(name)).join(", ")}`;
+    const report = (...path: string[]): void => context.addIssue({ code: "custom", path, message });
+    const chosen = file.default_provider ?? system?.default_provider;
+    const ambiguous = system !== undefined && (own.length || inherited.length) > 1;
+    if (chosen === undefined ? ambiguous : !choices.includes(chosen)) report("default_provider");
+    if (!choices.includes(file.completion?.provider ?? "builtin")) report("completion", "provider");
+  });
+}

@@ -12,6 +12,8 @@ export interface Places {
   /** The user's home folder. */
   readonly user: string;
   readonly config: string;
+  /** No setting moves it, since it binds the user. */
+  readonly systemConfig: string;
   /** The folder of the database, the trail, the key and the lock. */
   readonly data: string;
   readonly database: string;
@@ -36,6 +38,7 @@ export function findPlaces(env: Environment): Places {
   return {
     user,
     config: join(folder("XDG_CONFIG_HOME", ".config"), "garrison.toml"),
+    systemConfig: "/etc/garrison/garrison.toml",
     data,
     database: join(data, "garrison.db"),
     trail: join(data, "trail.jsonl"),

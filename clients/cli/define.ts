@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { reportFailure } from "./failure.ts";
 
 /** Takes the command's arguments, then its options, and gives the exit code. */
@@ -11,6 +11,9 @@ export interface Definition {
   /** What follows `garrison`. */
   readonly example: string;
   readonly options?: Readonly<Record<string, string>>;
+  /** Options by their long names. One that repeats arrives as a list. */
+  readonly required?: readonly string[];
+  readonly repeatable?: readonly string[];
   /** False for a command that reports nothing, and so takes no `--json`. */
   readonly reports?: false;
   /** Commands load lazily, so that each pays only for what it uses. */
@@ -19,7 +22,13 @@ export interface Definition {
 
 export function define(parent: Command, definition: Definition): Command {
   const command = parent.command(definition.usage).description(definition.summary);
-  for (const [flags, help] of Object.entries(definition.options ?? {})) command.option(flags, help);
+  for (const [flags, help] of Object.entries(definition.options ?? {})) {
+    const option = new Option(flags, help);
+    option.makeOptionMandatory(definition.required?.includes(option.name()) ?? false);
+    if (definition.repeatable?.includes(option.name()))
+      option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+    command.addOption(option);
+  }
   if (definition.reports !== false) command.option("--json", "print JSON");
   command.addHelpText("after", `\nExample:\n  garrison ${definition.example}`);
   return command.action(async (...inputs: unknown[]) => {

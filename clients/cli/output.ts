@@ -1,3 +1,5 @@
+import { grouped } from "./wording.ts";
+
 /** Control characters other than tab and line ends, and the marks that reorder text. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach a terminal
 const UNSAFE = /\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
@@ -33,5 +35,14 @@ export function labelled(rows: readonly (readonly [label: string, value: string]
 }
 
 export function count(amount: number, one: string, many: string = `${one}s`): string {
-  return `${amount.toLocaleString("en")} ${amount === 1 ? one : many}`;
+  return `${grouped(amount)} ${amount === 1 ? one : many}`;
+}
+
+/** Rows under a heading. Columns from `numbersFrom` on are aligned to the right. */
+export function table(rows: readonly (readonly string[])[], numbersFrom: number): string {
+  const widthOf = (column: number): number => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
+  const widths = rows[0]?.map((_, column) => widthOf(column)) ?? [];
+  const pad = (cell: string, column: number): string =>
+    cell[column < numbersFrom ? "padEnd" : "padStart"](widths[column] ?? 0);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }

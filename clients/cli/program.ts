@@ -3,6 +3,7 @@ import { EXIT } from "../../protocol/exit.ts";
 import { VERSION } from "../../protocol/version.ts";
 import { define } from "./define.ts";
 import { printable } from "./output.ts";
+import { definePolicy } from "./program-policy.ts";
 
 export function buildProgram(): Command {
   const program = new Command("garrison")
@@ -11,7 +12,7 @@ export function buildProgram(): Command {
     .configureOutput({ outputError: (message, write) => write(printable(message)) })
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.unusable));
   defineEveryday(program);
-  definePolicy(program.command("policy").description("install and inspect the policy"));
+  definePolicy(program.command("policy").description("write, sign, install and inspect policies"));
   defineTrail(program.command("trail").description("check the audit trail"));
   defineDaemon(program);
   return program;
@@ -31,6 +32,30 @@ function defineEveryday(program: Command): void {
     load: () => import("./commands/complete.ts"),
   });
   define(program, {
+    usage: "usage",
+    summary: "print spend by day, model and kind of work, against the budgets",
+    example: "usage --days 7",
+    options: { "--days <n>": "how many days to list; default 31" },
+    load: () => import("./commands/usage.ts"),
+  });
+  define(program, {
+    usage: "init",
+    summary: "write a starter config and policy; never overwrites",
+    example: "init --provider ollama --model qwen2.5-coder:1.5b",
+    options: {
+      "--provider <type>": "ollama, llama.cpp, openai or anthropic",
+      "--model <name>": "the provider's model",
+      "--base-url <url>": "the provider's endpoint, if not the usual one",
+    },
+    load: () => import("./commands/init.ts"),
+  });
+  define(program, {
+    usage: "enrol",
+    summary: "print what a policy's author needs to give this install a seat",
+    example: "enrol --json",
+    load: () => import("./commands/enrol.ts"),
+  });
+  define(program, {
     usage: "acp",
     summary: "relay an ACP client's stdio to the daemon, starting it if needed",
     example: "acp",
@@ -40,21 +65,6 @@ function defineEveryday(program: Command): void {
     },
     reports: false,
     load: () => import("./commands/acp.ts"),
-  });
-}
-
-function definePolicy(policy: Command): void {
-  define(policy, {
-    usage: "install <file>",
-    summary: "put a policy in force at once",
-    example: "policy install policy.toml",
-    load: () => import("./commands/policy-install.ts"),
-  });
-  define(policy, {
-    usage: "show",
-    summary: "print the policy in force",
-    example: "policy show",
-    load: () => import("./commands/policy-show.ts"),
   });
 }
 

@@ -1,4 +1,4 @@
-import type { PolicyIdentity, PolicyStatus } from "../../protocol/rpc/status.ts";
+import type { BudgetStatus, CapStatus, PolicyIdentity, PolicyStatus } from "../../protocol/rpc/status.ts";
 
 export function namePolicy({ name, version, checksum }: PolicyIdentity): string {
   return `"${name}" version ${version} (${checksum.slice(0, 12)})`;
@@ -8,4 +8,21 @@ export function describePolicy({ governance, inForce }: PolicyStatus): string {
   if (!inForce) return `${governance.state}, none in force`;
   const builtin = "the built-in policy, which approves the configured providers";
   return `${governance.state}, ${inForce.origin === "builtin" ? builtin : namePolicy(inForce)}`;
+}
+
+export function grouped(amount: number): string {
+  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+}
+
+export function describeCap({ spent, held, cap }: CapStatus, format: (amount: number) => string): string {
+  return `${format(spent)}${cap === null ? "" : ` of ${format(cap)}`}${held > 0 ? ` (and ${format(held)} held)` : ""}`;
+}
+
+export function describeBudget({ mode, tokensToday, usdThisMonth }: BudgetStatus): string {
+  const note = mode === "observe" ? "; observed, not enforced" : "";
+  return `${describeCap(tokensToday, grouped)} tokens today, ${describeCap(usdThisMonth, dollars)} this month${note}`;
 }

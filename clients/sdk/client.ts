@@ -1,3 +1,4 @@
+import { findPlaces } from "../../protocol/home.ts";
 import type { CompleteResult } from "../../protocol/rpc/completion.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { Methods } from "../../protocol/rpc/methods.ts";
@@ -37,7 +38,10 @@ export class GarrisonClient {
       return client;
     } catch (error) {
       client.close();
-      throw new Error("The daemon is running but does not answer. If this goes on, end its process.", { cause: error });
+      throw new Error(
+        `The daemon is running but does not answer. If this goes on, end it: its pid is in ${findPlaces(options.env ?? process.env).log}.`,
+        { cause: error },
+      );
     } finally {
       clearTimeout(timer);
     }

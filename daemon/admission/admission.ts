@@ -1,14 +1,16 @@
-import type { Refusal } from "../../protocol/rpc/errors.ts";
+import type { GateName, Refusal } from "../../protocol/rpc/errors.ts";
 import type { AdmissionStatus } from "../../protocol/rpc/status.ts";
 import type { EntryFields } from "../../protocol/trail/line.ts";
 import type { Log } from "../conversation/log.ts";
 import type { Policies } from "../policy/policies.ts";
 import type { StoreUnavailable } from "../store/database.ts";
 import type { Trail } from "../trail/trail.ts";
-import { judge } from "./chain.ts";
+import { judge, type Ruling } from "./chain.ts";
 import type { Gate, Work } from "./gate.ts";
 import { auditObjection } from "./gates/audit.ts";
 import { storeObjection } from "./gates/session-keeper.ts";
+
+const MAX_OBSERVED = 100_000;
 
 /** Work was refused, and the refusal is already sealed or counted. */
 export class Refused extends Error {
@@ -31,6 +33,7 @@ export interface AdmissionDependencies {
 /** Puts work to the gates, and seals what they refuse. */
 export class Admission {
   readonly #deps: AdmissionDependencies;
+  readonly #observed = new Set<string>();
 
   constructor(deps: AdmissionDependencies) {
     this.#deps = deps;
@@ -38,24 +41,49 @@ export class Admission {
 
   /** Returns if the work may go ahead. Otherwise throws `Refused`, once the refusal is on disk. */
   async admit(work: Work, signal: AbortSignal): Promise<void> {
-    const refusal = await judge(this.#deps.gates, work, this.#deps.log, signal);
-    if (refusal) throw await this.refuse(work, refusal);
+    for (const { gate, verdict } of await judge(this.#deps.gates, work, this.#deps.log, signal)) {
+      await this.enforce(work, gate, verdict);
+    }
+  }
+
+  /** Seals an objection and throws `Refused`, or seals what is newly observed and returns. */
+  async enforce(work: Work, gate: GateName, verdict: Ruling["verdict"]): Promise<void> {
+    if ("decision" in verdict) throw await this.refuse(work, { gate, ...verdict });
+    for (const { decision, rule, reason } of verdict.observed) {
+      await this.observe(work, `${gate} ${rule}`, { kind: "observed", work: work.kind, gate, decision, rule, reason });
+    }
+  }
+
+  /** Seals what a rule in observe mode would have stopped, once for each session and `rule`. */
+  async observe(work: Work, rule: string, fields: EntryFields): Promise<void> {
+    const key = `${work.session?.id} ${rule}`;
+    if (this.#observed.has(key)) return;
+    if (this.#observed.size >= MAX_OBSERVED) this.#observed.clear();
+    this.#observed.add(key);
+    await this.sealFirst(work, fields).catch((error: unknown) => {
+      this.#observed.delete(key);
+      throw error;
+    });
   }
 
   /** What the gates would say now. Seals nothing. */
   async foresee(work: Work): Promise<AdmissionStatus> {
-    const refusal = await judge(this.#deps.gates, work, this.#deps.log);
-    return refusal ? { admitted: false, ...refusal } : { admitted: true };
+    const [first] = await judge(this.#deps.gates, work, this.#deps.log);
+    this.#deps.policies.rememberTime();
+    if (!first || !("decision" in first.verdict)) return { admitted: true };
+    return { admitted: false, gate: first.gate, decision: first.verdict.decision, reason: first.verdict.reason };
   }
 
   /** Seals a refusal. One that cannot be sealed is counted, and becomes the audit gate's. */
   async refuse(work: Work, refusal: Refusal): Promise<Refused> {
-    const { trail, log } = this.#deps;
+    const { trail, policies, log } = this.#deps;
+    // Once someone has been told that a policy or a seat has expired, a restart with the clock set back must agree.
+    policies.rememberTime();
     const { gate, decision, reason } = refusal;
     log.debug({ work: work.kind, gate, decision, session: work.session?.id }, "refused");
     const fields = { kind: "refusal", work: work.kind, gate, decision, reason };
-    if (await this.seal(work, { ...fields, ...this.#about(work), promptBytes: work.promptBytes })) {
-      return new Refused(refusal);
+    if (await this.#seal(work, { ...fields, ...this.#about(work), promptBytes: work.promptBytes })) {
+      return new Refused({ gate, decision, reason });
     }
     trail.countUnsealed();
     return new Refused({ gate: "audit", ...auditObjection(trail) });
@@ -68,18 +96,26 @@ export class Admission {
 
   /** Seals what is about to happen. If that fails, it must not happen: this throws `Refused`. */
   async sealFirst(work: Work, fields: EntryFields): Promise<void> {
-    if (await this.seal(work, fields)) return;
+    if (await this.#seal(work, fields)) return;
     throw await this.refuse(work, { gate: "audit", ...auditObjection(this.#deps.trail) });
   }
 
+  /** Seals what has already happened. If the trail is down, the entry waits for it. */
+  sealAfter(work: Work, fields: EntryFields): Promise<void> {
+    return this.#deps.trail.sealEventually({ ...fields, ...this.#about(work) });
+  }
+
   /** Seals an entry about `work`, naming its session and the policy in force. */
-  async seal(work: Work, fields: EntryFields): Promise<boolean> {
+  async #seal(work: Work, fields: EntryFields): Promise<boolean> {
     const { trail } = this.#deps;
     if (trail.failure() !== undefined) await trail.heal();
     return trail.seal({ ...fields, ...this.#about(work) });
   }
 
   #about(work: Work): { session: string | null; policy: string | null } {
-    return { session: work.session?.id ?? null, policy: this.#deps.policies.standing.inForce?.checksum ?? null };
+    return {
+      session: work.session?.id ?? null,
+      policy: this.#deps.policies.standing.inForce?.identity.checksum ?? null,
+    };
   }
 }

@@ -1,4 +1,4 @@
-import type { Refusal } from "../../protocol/rpc/errors.ts";
+import type { GateName } from "../../protocol/rpc/errors.ts";
 import { abortable } from "../conversation/abort.ts";
 import { type Log, logBug } from "../conversation/log.ts";
 import { type Gate, type Judge, PASS, type Verdict, type Work, type WorkKind } from "./gate.ts";
@@ -8,13 +8,17 @@ export const GATE_TIME_MS: Record<WorkKind, number> = { turn: 5000, completion: 
 
 const OVERRAN = "overran";
 
-/** Asks each gate in order, and gives the first refusal. Rejects only when `signal` aborts during a wait. */
-export async function judge(
-  gates: readonly Gate[],
-  work: Work,
-  log: Log,
-  signal?: AbortSignal,
-): Promise<Refusal | undefined> {
+export interface Ruling {
+  readonly gate: GateName;
+  readonly verdict: Exclude<Verdict, typeof PASS>;
+}
+
+/**
+ * Asks each gate in order. Gives the first refusal alone, or else whatever was observed.
+ * Rejects only when `signal` aborts during a wait.
+ */
+export async function judge(gates: readonly Gate[], work: Work, log: Log, signal?: AbortSignal): Promise<Ruling[]> {
+  const observed: Ruling[] = [];
   const limit = GATE_TIME_MS[work.kind];
   const deadline = performance.now() + limit;
   for (const gate of gates) {
@@ -28,12 +32,12 @@ export async function judge(
       signal?.throwIfAborted();
       return unreachable(gate, `failed (reference ${logBug(log, error, `the ${gate.name} gate`)} in the log)`);
     }
-    if (verdict === OVERRAN || (verdict === PASS && performance.now() > deadline)) {
+    if (typeof verdict === "object" && "decision" in verdict) return [{ gate: gate.name, verdict }];
+    if (verdict === OVERRAN || performance.now() > deadline)
       return unreachable(gate, `did not answer within ${limit} ms`);
-    }
-    if (verdict !== PASS) return { gate: gate.name, decision: verdict.decision, reason: verdict.reason };
+    if (verdict !== PASS) observed.push({ gate: gate.name, verdict });
   }
-  return undefined;
+  return observed;
 }
 
 async function within(answer: Promise<Verdict>, ms: number, signal?: AbortSignal): Promise<Verdict | typeof OVERRAN> {
@@ -49,10 +53,7 @@ async function within(answer: Promise<Verdict>, ms: number, signal?: AbortSignal
   }
 }
 
-function unreachable(gate: Gate, what: string): Refusal {
-  return {
-    gate: gate.name,
-    decision: "gate_unreachable",
-    reason: `The ${gate.name} gate ${what}, so the work was refused; if this goes on, run \`garrison restart\`.`,
-  };
+function unreachable({ name }: Gate, what: string): Ruling[] {
+  const reason = `The ${name} gate ${what}, so the work was refused; if this goes on, run \`garrison restart\`.`;
+  return [{ gate: name, verdict: { decision: "gate_unreachable", reason } }];
 }

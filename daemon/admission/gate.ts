@@ -8,15 +8,24 @@ interface AnyWork {
   readonly provider: Provider;
   /** The size of the user's text that would be sent. */
   readonly promptBytes: number;
+  /** The families of the secrets in that text. */
+  readonly secrets?: readonly string[];
 }
 
 export interface TurnWork extends AnyWork {
   readonly kind: "turn";
   readonly turnId: string | undefined;
+  /** The URIs of the files that the user attached. */
+  readonly attachments?: readonly string[];
 }
+
+/** A real turn, as against a question from status. */
+export type SessionWork = TurnWork & { readonly session: Session; readonly turnId: string };
 
 export interface CompletionWork extends AnyWork {
   readonly kind: "completion";
+  /** Absent when the text is none of the user's, as in a warm-up. */
+  readonly document?: { readonly uri: string | undefined };
 }
 
 export type Work = TurnWork | CompletionWork;
@@ -24,8 +33,13 @@ export type WorkKind = Work["kind"];
 
 export type Objection = Omit<Refusal, "gate">;
 
-/** An objection, or `PASS`. */
-export type Verdict = Objection | typeof PASS;
+/** What a rule in observe mode would have stopped. */
+export interface Observation extends Objection {
+  readonly rule: string;
+}
+
+/** `PASS`, an objection, or a pass with observations. */
+export type Verdict = typeof PASS | Objection | { readonly observed: readonly Observation[] };
 export const PASS = "pass";
 
 /**
@@ -43,3 +57,8 @@ export interface Waiver {
 export type Gate = { readonly name: GateName } & {
   readonly [Kind in WorkKind]: Judge<Extract<Work, { kind: Kind }>> | Waiver;
 };
+
+/** The verdict of rules that may be in observe mode. */
+export function verdictOf(findings: readonly Observation[], enforced: boolean): Verdict {
+  return findings[0] === undefined ? PASS : enforced ? findings[0] : { observed: findings };
+}

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { approveProvider, priceInDollars } from "../../protocol/policy/endpoints.ts";
 import type { Provider } from "../../protocol/provider.ts";
 import type { Notice } from "../../protocol/rpc/update.ts";
 import { ModelFailure } from "../conversation/failure.ts";
 import type { Delta } from "../conversation/message.ts";
-import { estimateTokens, type Usage } from "../conversation/usage.ts";
+import type { Usage } from "../conversation/usage.ts";
 import type { ChatAnswer, ChatRequest, Prepared } from "../models/model.ts";
-import type { Policies } from "../policy/policies.ts";
 import type { Admission } from "./admission.ts";
-import type { TurnWork } from "./gate.ts";
+import type { SessionWork } from "./gate.ts";
+import type { Meter } from "./meter.ts";
+import type { Screen } from "./screen.ts";
 import type { Upstream } from "./upstream.ts";
 
 export type { ChatAnswer, ChatRequest };
@@ -30,7 +30,8 @@ export interface ChatListener {
 export interface GovernedChatDependencies {
   readonly admission: Admission;
   readonly upstream: Upstream;
-  readonly policies: Policies;
+  readonly screen: Screen;
+  readonly meter: Meter;
 }
 
 /** The one way from a turn to a model. Every attempt crosses the gates, since the policy may change during a wait. */
@@ -46,7 +47,12 @@ export class GovernedChat {
   }
 
   /** Throws `Refused`, `ModelFailure`, or anything at all once `signal` has aborted. */
-  async call(work: TurnWork, request: ChatRequest, listener: ChatListener, signal: AbortSignal): Promise<ChatAnswer> {
+  async call(
+    work: SessionWork,
+    request: ChatRequest,
+    listener: ChatListener,
+    signal: AbortSignal,
+  ): Promise<ChatAnswer> {
     const { admission, upstream } = this.#deps;
     for (let retries = 0; ; retries++) {
       for (let held = upstream.heldForMs(); held > 0; held = upstream.heldForMs()) {
@@ -58,7 +64,7 @@ export class GovernedChat {
       }
       await admission.admit(work, signal);
       try {
-        return await this.#attempt(request, listener, signal);
+        return await this.#attempt(work, request, listener, signal);
       } catch (error) {
         // An answer that had begun is never asked for again: the user has seen part of it, and it was paid for.
         if (!(error instanceof ModelFailure) || !error.details.retryable || error.details.usage) throw error;
@@ -69,31 +75,29 @@ export class GovernedChat {
     }
   }
 
-  async #attempt(request: ChatRequest, listener: ChatListener, signal: AbortSignal): Promise<ChatAnswer> {
-    const { upstream, policies } = this.#deps;
+  async #attempt(
+    work: SessionWork,
+    request: ChatRequest,
+    listener: ChatListener,
+    signal: AbortSignal,
+  ): Promise<ChatAnswer> {
+    const { upstream, screen, meter } = this.#deps;
     let streamed = 0;
-    const prepared = upstream.model.chat(request, (delta) => {
+    const prepared = upstream.model.chat(screen.chat(work.session, request), (delta) => {
       streamed += Buffer.byteLength(delta.text);
       return listener.delta(delta);
     });
     this.#checkFits(prepared);
-    signal.throwIfAborted();
-
-    const { inForce } = policies.standing;
-    const approval = inForce && approveProvider(inForce.policy, this.provider);
-    const spend = (usage: Usage): void =>
-      listener.spent(usage, priceInDollars(approval?.approved ? approval.endpoint : undefined, usage));
-    try {
-      const answer = await upstream.send(prepared, signal);
-      spend(answer.usage);
-      this.#warnIfCut(prepared, answer.usage, listener);
-      return answer;
-    } catch (error) {
-      if (!(error instanceof ModelFailure)) {
-        spend({ input: estimateTokens(prepared.bytes), output: estimateTokens(streamed), estimated: true });
-      } else if (error.details.usage) spend(error.details.usage);
-      throw error;
-    }
+    const answer = await meter.send({
+      work,
+      upstream,
+      prepared,
+      signal,
+      streamed: () => streamed,
+      onSpent: listener.spent,
+    });
+    this.#warnIfCut(prepared, answer.usage, listener);
+    return answer;
   }
 
   // Some servers answer an overlong prompt by silently cutting it, so count before sending.

@@ -1,9 +1,12 @@
 import { ModelFailure } from "../conversation/failure.ts";
-import type { FillIn } from "../conversation/fill-in.ts";
+import { BUILTIN_WINDOW, type FillIn } from "../conversation/fill-in.ts";
 import { type Log, logBug } from "../conversation/log.ts";
 import type { Session } from "../conversation/session.ts";
+import { REMOTE_WINDOW } from "../conversation/window.ts";
 import { type Admission, Refused } from "./admission.ts";
 import type { CompletionWork } from "./gate.ts";
+import type { Meter } from "./meter.ts";
+import type { Screen } from "./screen.ts";
 import type { Upstream } from "./upstream.ts";
 
 const WARM_UP: FillIn = { prefix: "x = ", suffix: "\n" };
@@ -11,17 +14,23 @@ const WARM_UP_MS = 5 * 60 * 1000;
 
 export interface FillInRequest {
   readonly session: Session;
-  readonly window: FillIn;
+  /** The whole text on each side of the cursor. */
+  readonly text: FillIn;
+  readonly document?: CompletionWork["document"];
 }
 
 /** Only `admit` makes one, so only admitted work reaches the model. */
 export interface AdmittedFillIn {
-  /** The model's text, uncleaned. Throws `ModelFailure`, or the signal's reason. */
+  /** What would be sent: cut to size, and redacted. */
+  readonly window: FillIn;
+  /** The model's text, uncleaned. Throws `Refused`, `ModelFailure`, or the signal's reason. */
   send(signal: AbortSignal): Promise<string>;
 }
 
 export interface GovernedFillInDependencies {
   readonly admission: Admission;
+  readonly screen: Screen;
+  readonly meter: Meter;
   readonly upstream: Upstream;
   readonly log: Log;
 }
@@ -36,12 +45,17 @@ export class GovernedFillIn {
   }
 
   /** Throws `Refused`. */
-  async admit({ session, window }: FillInRequest, signal: AbortSignal): Promise<AdmittedFillIn> {
-    const { admission, upstream } = this.#deps;
-    const promptBytes = Buffer.byteLength(window.prefix) + Buffer.byteLength(window.suffix);
-    const work: CompletionWork = { kind: "completion", session, provider: upstream.provider, promptBytes };
+  async admit({ session, text, document }: FillInRequest, signal: AbortSignal): Promise<AdmittedFillIn> {
+    const { admission, screen, upstream } = this.#deps;
+    const { provider } = upstream;
+    const { secrets, bytes, outgoing } = screen.window(
+      text,
+      provider.type === "builtin" ? BUILTIN_WINDOW : REMOTE_WINDOW,
+    );
+    const work: CompletionWork = { kind: "completion", session, provider, promptBytes: bytes, secrets, document };
     await admission.admit(work, signal);
-    return { send: (sendSignal) => this.#send(window, sendSignal) };
+    const window = outgoing();
+    return { window, send: (sendSignal) => this.#send(work, window, sendSignal) };
   }
 
   /**
@@ -68,20 +82,20 @@ export class GovernedFillIn {
 
   async #warmUp(session: Session, signal: AbortSignal): Promise<void> {
     try {
-      await (await this.admit({ session, window: WARM_UP }, signal)).send(signal);
+      await (await this.admit({ session, text: WARM_UP }, signal)).send(signal);
     } catch (error) {
       const expected = signal.aborted || error instanceof Refused || error instanceof ModelFailure;
       if (!expected) logBug(this.#deps.log, error, "a warm-up");
     }
   }
 
-  async #send(window: FillIn, signal: AbortSignal): Promise<string> {
-    const { upstream } = this.#deps;
+  async #send(work: CompletionWork, window: FillIn, signal: AbortSignal): Promise<string> {
+    const { meter, upstream } = this.#deps;
     const held = upstream.heldForMs();
     if (held > 0) {
       const message = `The provider asked for no requests for another ${Math.ceil(held / 1000)} s, so none was sent.`;
       throw new ModelFailure(message, { retryable: true });
     }
-    return (await upstream.send(upstream.model.fillIn(window), signal)).text;
+    return (await meter.send({ work, upstream, prepared: upstream.model.fillIn(window), signal })).text;
   }
 }

@@ -1,9 +1,9 @@
 import type { FillIn } from "../conversation/fill-in.ts";
+import { toLf } from "../conversation/window.ts";
 import { dropEchoAfter } from "./echo-after.ts";
 import { dropEchoBefore } from "./echo-before.ts";
 import { dropFences } from "./fences.ts";
 import { dropTemplateText } from "./template-text.ts";
-import { toLf } from "./window.ts";
 
 /**
  * The text to insert at the cursor, with LF line ends, given a model's answer and the window that it saw.

@@ -1,17 +1,17 @@
 import type { Config } from "../../protocol/config.ts";
 import type { CompleteParams, CompleteResult, Outcome } from "../../protocol/rpc/completion.ts";
 import type { CompletionStatus } from "../../protocol/rpc/status.ts";
+import { withoutPlaceholders } from "../../protocol/secrets/redact.ts";
 import { Refused } from "../admission/admission.ts";
 import type { GovernedFillIn } from "../admission/governed-fill-in.ts";
 import { onAbort } from "../conversation/abort.ts";
 import { ModelFailure } from "../conversation/failure.ts";
-import { BUILTIN_WINDOW } from "../conversation/fill-in.ts";
 import { type Log, logBug } from "../conversation/log.ts";
 import type { Session } from "../conversation/session.ts";
+import { lineEnd } from "../conversation/window.ts";
 import { CompletionCache } from "./cache.ts";
 import { cleanCompletion } from "./clean.ts";
 import { type Eviction, Pool } from "./pool.ts";
-import { cursorWindow, lineEnd } from "./window.ts";
 
 type Ending = CompleteResult["_meta"]["garrison"] & { readonly text?: string };
 
@@ -26,6 +26,7 @@ export class Completions {
   readonly #deps: CompletionsDependencies;
   readonly #pool: Pool;
   readonly #cache = new CompletionCache();
+  readonly #running = new Set<Promise<Ending>>();
   readonly #counts: Record<Outcome, number> = {
     served: 0,
     cached: 0,
@@ -43,7 +44,10 @@ export class Completions {
   }
 
   async complete(session: Session, params: CompleteParams, cancelled: AbortSignal): Promise<CompleteResult> {
-    const { text = "", ...garrison } = await this.#inPlace(session, params, cancelled);
+    const running = this.#inPlace(session, params, cancelled);
+    this.#running.add(running);
+    const { text = "", ...garrison } = await running;
+    this.#running.delete(running);
     this.#counts[garrison.outcome]++;
     this.#deps.log.debug({ session: session.id, outcome: garrison.outcome }, "completion");
     const completion = text.includes("\n") ? text.replaceAll("\n", lineEnd(params.prefix, params.suffix)) : text;
@@ -55,14 +59,19 @@ export class Completions {
     return { limit: this.#pool.limit, inFlight: this.#pool.inFlight, ...counts, timedOut };
   }
 
+  cancel(sessionId: string): void {
+    this.#pool.evictAll(sessionId);
+  }
+
   async close(): Promise<void> {
     this.#pool.evictAll();
+    await Promise.all(this.#running);
     await this.#deps.fillIn.close();
   }
 
   async #inPlace(session: Session, params: CompleteParams, cancelled: AbortSignal): Promise<Ending> {
     // Requests that name no document may be for different ones, so they do not replace each other.
-    const place = this.#pool.take(params.uri ? `${session.id} ${params.uri}` : undefined);
+    const place = this.#pool.take(session.id, params.uri || undefined);
     if (!place) return { outcome: "dropped", reason: `${this.#pool.limit} completions are already in flight.` };
     const forget = onAbort(cancelled, () => place.evict("cancelled"));
     try {
@@ -76,22 +85,20 @@ export class Completions {
   }
 
   async #answer(session: Session, params: CompleteParams, signal: AbortSignal): Promise<Ending> {
-    const limits = this.#deps.settings.provider.type === "builtin" ? BUILTIN_WINDOW : undefined;
-    const window = {
-      ...cursorWindow(params.prefix, params.suffix, limits),
-      languageId: params.languageId ?? undefined,
-    };
-    const admitted = await this.#deps.fillIn.admit({ session, window }, signal);
+    const { prefix, suffix } = params;
+    const uri = params.uri ?? undefined;
+    const text = { prefix, suffix, languageId: languageOf(params) };
+    const { window, send } = await this.#deps.fillIn.admit({ session, text, document: { uri } }, signal);
     signal.throwIfAborted();
 
     const document = `${session.root}\0${params.uri}\0${params.languageId}`;
     const cached = this.#cache.find(document, window);
     if (cached !== undefined) return { outcome: "cached", text: cached };
 
-    const text = cleanCompletion(await admitted.send(signal), window);
-    if (text === "") return { outcome: "empty" };
-    this.#cache.add(document, window, text);
-    return { outcome: "served", text };
+    const answer = withoutPlaceholders(cleanCompletion(await send(signal), window));
+    if (answer.trim() === "") return { outcome: "empty" };
+    this.#cache.add(document, window, answer);
+    return { outcome: "served", text: answer };
   }
 
   #explain(error: unknown, session: Session, eviction: Eviction | undefined): Ending {
@@ -107,4 +114,10 @@ export class Completions {
     const reference = logBug(this.#deps.log, error, "a completion");
     return { outcome: "failed", reason: `Garrison failed; the log has the details under reference ${reference}.` };
   }
+}
+
+/** The id goes into the prompt unscanned, so it must be a plain word. Markdown is told by its name too, since its fences are real. */
+function languageOf({ languageId, uri }: CompleteParams): string | undefined {
+  if (languageId) return /^[\w+#. -]{1,19}$/.test(languageId) ? languageId : undefined;
+  return uri && /\.(md|mdx|markdown)$/i.test(uri) ? "markdown" : undefined;
 }

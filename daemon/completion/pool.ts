@@ -14,7 +14,7 @@ export interface Place {
 export class Pool {
   readonly limit: number;
   readonly deadlineMs: number;
-  readonly #places = new Set<Place>();
+  readonly #places = new Map<Place, string>();
   readonly #byDocument = new Map<string, Place>();
 
   constructor(limit: number, deadlineMs: number) {
@@ -26,8 +26,9 @@ export class Pool {
     return this.#places.size;
   }
 
-  /** A free place, if there is one. An older request for the same `document` gives up its own in the same step. */
-  take(document: string | undefined): Place | undefined {
+  /** A free place, if there is one. An older request for the same document gives up its own in the same step. */
+  take(sessionId: string, uri: string | undefined): Place | undefined {
+    const document = uri && `${sessionId} ${uri}`;
     if (document !== undefined) this.#byDocument.get(document)?.evict("cancelled");
     if (this.#places.size >= this.limit) return undefined;
 
@@ -44,12 +45,14 @@ export class Pool {
         if (this.#places.delete(place) && document !== undefined) this.#byDocument.delete(document);
       },
     };
-    this.#places.add(place);
+    this.#places.set(place, sessionId);
     if (document !== undefined) this.#byDocument.set(document, place);
     return place;
   }
 
-  evictAll(): void {
-    for (const place of this.#places) place.evict("cancelled");
+  /** Takes back the places of one session, or of all. */
+  evictAll(sessionId?: string): void {
+    for (const [place, owner] of this.#places)
+      if (sessionId === undefined || owner === sessionId) place.evict("cancelled");
   }
 }

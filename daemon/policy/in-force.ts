@@ -1,34 +1,45 @@
 import { stringify } from "smol-toml";
-import { Unusable } from "../../protocol/exit.ts";
-import { type Policy, parsePolicy, policyChecksum } from "../../protocol/policy/schema.ts";
+import { type Approval, approveProvider } from "../../protocol/policy/endpoints.ts";
+import { Exclusions } from "../../protocol/policy/exclusions.ts";
+import { parsePolicy, policyChecksum } from "../../protocol/policy/parse.ts";
+import type { Policy, Seat } from "../../protocol/policy/schema.ts";
 import type { Provider } from "../../protocol/provider.ts";
 import type { PolicyIdentity } from "../../protocol/rpc/status.ts";
-import type { PolicyRow } from "../store/policies.ts";
 
-export interface InForce {
+export type Origin = "builtin" | "installed" | "bundle";
+
+/** A parsed policy, and what follows from it worked out once, so that a completion's time does not grow with it. */
+export class InForce {
   readonly policy: Policy;
-  readonly checksum: string;
+  readonly identity: PolicyIdentity;
   readonly source: Buffer;
-  readonly origin: "builtin" | "installed";
-}
+  readonly origin: Origin;
+  readonly exclusions: Exclusions;
+  readonly #approvals = new Map<Provider, Approval>();
+  readonly #seats = new Map<string, readonly Seat[]>();
 
-/** What governs work now: a policy, or the reason that all work is refused. */
-export type Standing =
-  | { readonly inForce: InForce; readonly reason?: undefined }
-  | { readonly inForce?: undefined; readonly reason: string };
+  /** Throws `Unusable`. */
+  constructor(source: Buffer, fileName: string, origin: Origin) {
+    this.policy = parsePolicy(source, fileName);
+    this.identity = { name: this.policy.name, version: this.policy.version, checksum: policyChecksum(source) };
+    this.source = source;
+    this.origin = origin;
+    this.exclusions = new Exclusions(this.policy.content.exclude);
+  }
 
-export const UNGOVERNED: Standing = {
-  reason:
-    "This install is ungoverned: garrison.toml has [trust], and this version cannot verify signed bundles; " +
-    "remove [trust] and run `garrison restart`.",
-};
+  approval(provider: Provider): Approval {
+    const approval = this.#approvals.get(provider) ?? approveProvider(this.policy, provider);
+    this.#approvals.set(provider, approval);
+    return approval;
+  }
 
-export function readPolicy(source: Buffer, fileName: string, origin: InForce["origin"]): InForce {
-  return { policy: parsePolicy(source, fileName), checksum: policyChecksum(source), source, origin };
-}
-
-export function identify({ policy, checksum }: InForce): PolicyIdentity {
-  return { name: policy.name, version: policy.version, checksum };
+  seatsOf(installId: string): readonly Seat[] {
+    const seats =
+      this.#seats.get(installId) ??
+      this.policy.seats.filter(({ install }) => install.trim().toLowerCase() === installId);
+    this.#seats.set(installId, seats);
+    return seats;
+  }
 }
 
 /** Applies until a policy is first installed. */
@@ -37,19 +48,9 @@ export function builtinPolicy(providers: readonly Provider[]): InForce {
     provider.type === "builtin" ? [] : [{ base_url: provider.baseUrl, models: [provider.model] }],
   );
   const heading = "# No policy was installed, so this one approves the configured providers.\n";
-  return readPolicy(Buffer.from(heading + stringify({ name: "builtin", version: 0, endpoints })), "builtin", "builtin");
-}
-
-export function storedStanding(row: PolicyRow): Standing {
-  if (policyChecksum(row.source) !== row.checksum) return unreadable("it does not match its checksum");
-  try {
-    return { inForce: readPolicy(row.source, "the stored policy", "installed") };
-  } catch (error) {
-    if (error instanceof Unusable) return unreadable("it is not a policy that this version understands");
-    throw error;
-  }
-}
-
-export function unreadable(cause: string): Standing {
-  return { reason: `The stored policy cannot be read (${cause}); run \`garrison policy install FILE\` to replace it.` };
+  return new InForce(
+    Buffer.from(heading + stringify({ name: "builtin", version: 0, endpoints })),
+    "builtin",
+    "builtin",
+  );
 }

@@ -3,8 +3,9 @@ import type { ProviderStatus, Status } from "../../protocol/rpc/status.ts";
 import { VERSION } from "../../protocol/version.ts";
 import type { Admission } from "../admission/admission.ts";
 import type { Upstream } from "../admission/upstream.ts";
+import type { Budgets } from "../budget/budgets.ts";
 import type { Completions } from "../completion/completions.ts";
-import type { Policies } from "../policy/policies.ts";
+import type { PolicyReport } from "../policy/report.ts";
 import type { Sessions } from "../sessions/registry.ts";
 import type { Trail } from "../trail/trail.ts";
 
@@ -12,7 +13,8 @@ export interface StatusSources {
   readonly installId: string;
   readonly config: Config;
   readonly admission: Admission;
-  readonly policies: Policies;
+  readonly policy: PolicyReport;
+  readonly budgets: Budgets;
   readonly trail: Trail;
   readonly completions: Completions;
   readonly sessions: Sessions;
@@ -21,7 +23,7 @@ export interface StatusSources {
 
 /** Asks the real gates, so that status cannot disagree with them. Seals nothing and spends nothing. */
 export async function reportStatus(sources: StatusSources): Promise<Status> {
-  const { config, admission, policies, trail } = sources;
+  const { config, admission, policy, budgets, trail } = sources;
   const nothing = { session: undefined, promptBytes: 0 };
   const turn = await admission.foresee({ kind: "turn", provider: config.turnProvider, turnId: undefined, ...nothing });
   const completion = await admission.foresee({ kind: "completion", provider: config.completion.provider, ...nothing });
@@ -34,7 +36,8 @@ export async function reportStatus(sources: StatusSources): Promise<Status> {
     pid: process.pid,
     install: { id: sources.installId, key: trail.key },
     admission: { turn, completion },
-    policy: policies.status(),
+    policy: policy.status(),
+    budget: budgets.status(),
     audit: trail.status(),
     completions: sources.completions.status(),
     providers,
@@ -42,14 +45,19 @@ export async function reportStatus(sources: StatusSources): Promise<Status> {
     config: { path: config.path, changed },
     warnings: [
       ...(changed ? ["The config has changed since the daemon started; run `garrison restart` to apply it."] : []),
+      ...config.warnings,
+      ...policy.warnings(),
+      ...budgets.warnings(),
       ...providers.flatMap(providerWarnings),
     ],
   };
 }
 
-function providerWarnings({ name, usedFor, problem, lastFailure }: ProviderStatus): string[] {
+function providerWarnings({ name, usedFor, problem, lastFailure, heldUntil }: ProviderStatus): string[] {
   if (usedFor.length === 0) return [];
   if (problem) return [problem];
+  if (heldUntil)
+    return [`The provider "${name}" asked for no requests until ${heldUntil}, so none is sent before then.`];
   if (!lastFailure || lastFailure.recovered) return [];
   return [`The last call to the provider "${name}" failed at ${lastFailure.time}. ${lastFailure.reason}`];
 }

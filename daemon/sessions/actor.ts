@@ -31,9 +31,8 @@ export class Actor {
   }
 
   prompt(client: Client, prompt: readonly ContentBlock[], cancelled: AbortSignal): Promise<PromptResult> {
-    const { admission, chat } = this.#deps;
-    return this.#alone(cancelled, (signal) => {
-      const setting = { admission, chat, session: this.session, record: this.#record, client, signal };
+    return this.#alone(cancelled, async (signal) => {
+      const setting = { ...this.#deps, session: this.session, record: this.#record, client, signal };
       return new Turn(setting, toUserMessage(prompt)).run();
     });
   }
@@ -58,10 +57,16 @@ export class Actor {
       if (!turnId) throw new RpcError(CODE.noInterruptedTurn, "This session has no interrupted turn.");
       const work: TurnWork = { kind: "turn", session: this.session, provider: chat.provider, promptBytes: 0, turnId };
       const repository = await describeRepository(this.session.root);
-      await admission.sealFirst(work, turnEntry(work, "abandoned", repository, { ...NO_USAGE, estimated: true }, 0));
       await this.#record.abandon(turnId);
+      await admission.sealAfter(work, turnEntry(work, "abandoned", repository, { ...NO_USAGE, estimated: true }, 0));
       return turnId;
     });
+  }
+
+  /** Tries again to store what met a failed store. True once nothing is owed. */
+  settle(): boolean {
+    this.#record.retry();
+    return !this.#record.owes;
   }
 
   /** Resolves once whatever was running has ended. */
@@ -71,12 +76,14 @@ export class Actor {
   }
 
   #alone<Result>(cancelled: AbortSignal, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-    if (this.#current) throw turnRunning();
+    const earlier = this.#current;
+    if (earlier && !earlier.stop.signal.aborted) throw turnRunning();
     const stop = new AbortController();
     const forget = onAbort(cancelled, () => stop.abort());
-    const result = task(stop.signal).finally(() => {
+    // A client may prompt right after cancelling, without waiting for the cancelled turn's reply.
+    const result = (earlier ? earlier.done.then(() => task(stop.signal)) : task(stop.signal)).finally(() => {
       forget();
-      this.#current = undefined;
+      if (this.#current?.stop === stop) this.#current = undefined;
     });
     this.#current = { stop, done: result.catch(() => {}) };
     return result;

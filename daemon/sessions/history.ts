@@ -3,6 +3,8 @@ import type { SessionUpdate } from "../../protocol/rpc/update.ts";
 import type { Delta, Message, UserMessage, UserPart } from "../conversation/message.ts";
 import type { StoredMessage } from "../store/turns.ts";
 
+const UNHEARD: ReadonlySet<string | null> = new Set(["failed", "refused", "unsent"]);
+
 export function toUserMessage(prompt: readonly ContentBlock[]): UserMessage {
   const parts = prompt.map((block): UserPart => {
     if (block.type === "text") return { type: "text", text: block.text };
@@ -12,11 +14,11 @@ export function toUserMessage(prompt: readonly ContentBlock[]): UserMessage {
   return { role: "user", parts };
 }
 
-/** What the model is shown. A prompt that failed or was refused with no answer is left out, or it would fail every later turn too. */
+/** What the model is shown. A prompt that it never took in is left out, or it would fail every later turn too. */
 export function modelHistory(stored: readonly StoredMessage[]): Message[] {
   const answered = new Set(stored.filter(({ message }) => message.role !== "user").map(({ turnId }) => turnId));
   return stored
-    .filter(({ turnId, outcome }) => answered.has(turnId) || (outcome !== "failed" && outcome !== "refused"))
+    .filter(({ turnId, outcome }) => answered.has(turnId) || !UNHEARD.has(outcome))
     .map(({ message }) => message);
 }
 

@@ -1,7 +1,7 @@
 import type { Clock } from "../conversation/clock.ts";
 import type { AssistantMessage, Delta, Message, UserMessage } from "../conversation/message.ts";
 import type { Session } from "../conversation/session.ts";
-import { failureOf, type Store } from "../store/database.ts";
+import { failureOf, type Store, StoreUnavailable } from "../store/database.ts";
 import type { SessionRows } from "../store/sessions.ts";
 import type { OpenTurn, TurnRows } from "../store/turns.ts";
 import { modelHistory } from "./history.ts";
@@ -52,35 +52,57 @@ export class SessionRecord {
     });
   }
 
+  get owes(): boolean {
+    return this.#owed.length > 0;
+  }
+
   /** Never throws or waits: a piece that cannot be stored now is stored with a later one, or with the whole answer. */
   stream(turnId: string, delta: Delta): void {
     this.#owed.push(() => this.#deps.turnRows.addDelta(turnId, delta));
-    failureOf(() => {
-      this.#deps.store.atomically(() => this.#pay());
-      this.#owed = [];
-    });
+    this.retry();
   }
 
-  /** If this fails, the turn is closed by the next `catchUp`. */
-  end(turnId: string, outcome: string, answer: AssistantMessage | undefined): Promise<void> {
-    const { sessionRows, turnRows, clock } = this.#deps;
-    this.#owed.push(() => {
-      if (answer) turnRows.addMessage(this.#session.id, turnId, answer);
-      turnRows.end(turnId, outcome, clock());
-      sessionRows.touch(this.#session, clock());
-    });
-    return this.catchUp();
+  /** Never throws. If the store fails, that is returned, and the turn is closed by a later `retry` or `catchUp`. */
+  async end(
+    turnId: string,
+    outcome: string,
+    answer: AssistantMessage | undefined,
+  ): Promise<StoreUnavailable | undefined> {
+    this.#owed.push(() => this.#close(turnId, outcome, answer));
+    try {
+      await this.catchUp();
+      return undefined;
+    } catch (error) {
+      if (error instanceof StoreUnavailable) return error;
+      throw error;
+    }
   }
 
   /** Closes a turn that a crash left open, and keeps what had streamed. */
   abandon(turnId: string): Promise<void> {
-    return this.end(turnId, "abandoned", this.#deps.turnRows.draft(turnId));
+    return this.#deps.store.patiently(() => this.#close(turnId, "abandoned", this.#deps.turnRows.draft(turnId)));
+  }
+
+  /** One try at the writes that are owed. Never throws or waits. */
+  retry(): void {
+    if (this.owes && !failureOf(() => this.#deps.store.atomically(() => this.#pay()))) this.#owed = [];
   }
 
   async catchUp(): Promise<void> {
-    if (this.#owed.length === 0) return;
-    await this.#deps.store.patiently(() => this.#pay());
-    this.#owed = [];
+    if (this.owes)
+      await this.#deps.store.patiently(
+        () => this.#pay(),
+        () => {
+          this.#owed = [];
+        },
+      );
+  }
+
+  #close(turnId: string, outcome: string, answer: AssistantMessage | undefined): void {
+    const { sessionRows, turnRows, clock } = this.#deps;
+    if (answer) turnRows.addMessage(this.#session.id, turnId, answer);
+    turnRows.end(turnId, outcome, clock());
+    sessionRows.touch(this.#session, clock());
   }
 
   #pay(): void {

@@ -84,7 +84,13 @@ export class Sessions {
     if (!open) return;
     open.holder = undefined;
     await open.actor.cancel();
-    if (this.#open.get(id) === open) this.#open.delete(id);
+    if (this.#open.get(id) === open && open.actor.settle()) this.#open.delete(id);
+  }
+
+  /** Stores what met a failed store earlier. A session that was released is kept until then. */
+  settle(): void {
+    for (const [id, { actor, holder }] of this.#open)
+      if (actor.settle() && !holder && !actor.busy) this.#open.delete(id);
   }
 
   /** Releases the sessions of one client, or of all. */

@@ -6,7 +6,7 @@ import type { RepositoryState } from "./repository.ts";
 
 /** The trail's entry for a turn that has ended. */
 export function turnEntry(
-  { turnId, provider, promptBytes }: TurnWork,
+  { turnId, provider, promptBytes, secrets }: TurnWork,
   outcome: string,
   repository: RepositoryState,
   usage: Usage,
@@ -20,6 +20,7 @@ export function turnEntry(
     provider: provider.name,
     ...(provider.type !== "builtin" && { endpoint: displayUrl(provider.baseUrl), model: provider.model }),
     promptBytes,
+    secrets: secrets?.length ? secrets : undefined,
     tokens: totalTokens(usage),
     inputTokens: usage.input,
     outputTokens: usage.output,

@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { PromptResult, StopReason } from "../../protocol/rpc/session.ts";
 import { type Admission, Refused } from "../admission/admission.ts";
-import type { TurnWork } from "../admission/gate.ts";
+import type { SessionWork } from "../admission/gate.ts";
 import type { ChatListener, GovernedChat } from "../admission/governed-chat.ts";
+import type { Screen } from "../admission/screen.ts";
 import { abortable } from "../conversation/abort.ts";
 import { partText, type UserMessage } from "../conversation/message.ts";
 import type { Session } from "../conversation/session.ts";
 import { addUsage, NO_USAGE, type Usage } from "../conversation/usage.ts";
+import type { Withheld } from "../policy/documents.ts";
 import { StoreUnavailable } from "../store/database.ts";
 import type { Client } from "./client.ts";
 import { deltaUpdate } from "./history.ts";
@@ -17,6 +19,7 @@ import { turnEntry } from "./turn-entry.ts";
 
 export interface TurnDependencies {
   readonly admission: Admission;
+  readonly screen: Screen;
   readonly chat: GovernedChat;
 }
 
@@ -32,20 +35,27 @@ export class Turn {
   readonly #id = randomUUID();
   readonly #setting: TurnSetting;
   readonly #message: UserMessage;
-  readonly #work: TurnWork;
+  readonly #leftOut: readonly Withheld[];
+  readonly #work: SessionWork;
   readonly #answer = { text: "", thought: "" };
   #usage: Usage = NO_USAGE;
   #usd = 0;
 
-  constructor(setting: TurnSetting, message: UserMessage) {
+  constructor(setting: TurnSetting, prompt: UserMessage) {
+    const { session, screen, chat } = setting;
+    const { message, leftOut, secrets } = screen.prompt(session, prompt);
+    const promptBytes = message.parts.reduce((sum, part) => sum + Buffer.byteLength(partText(part)), 0);
+    const attachments = message.parts.flatMap((part) => (part.type === "text" ? [] : part.uri));
     this.#setting = setting;
     this.#message = message;
-    const promptBytes = message.parts.reduce((sum, part) => sum + Buffer.byteLength(partText(part)), 0);
+    this.#leftOut = leftOut;
     this.#work = {
       kind: "turn",
-      session: setting.session,
-      provider: setting.chat.provider,
+      session,
+      provider: chat.provider,
       promptBytes,
+      secrets,
+      attachments,
       turnId: this.#id,
     };
   }
@@ -66,11 +76,15 @@ export class Turn {
   }
 
   async #sealed(): Promise<StopReason> {
-    const { admission, record, session, signal } = this.#setting;
+    const { admission, client, session, signal } = this.#setting;
     const repository = await describeRepository(session.root);
     let outcome: StopReason | "failed" | "refused" = "failed";
     try {
       await admission.sealFirst(this.#work, { kind: "turn_started", turn: this.#id, ...repository });
+      for (const { rule, reason } of this.#leftOut) {
+        await admission.sealFirst(this.#work, { kind: "withheld", turn: this.#id, decision: "content", rule, reason });
+        client.notice(session.id, { severity: "warning", text: `An attachment was left out. ${reason}` });
+      }
       outcome = await this.#converse();
       return outcome;
     } catch (error) {
@@ -79,10 +93,17 @@ export class Turn {
       if (outcome === "cancelled") return outcome;
       throw error;
     } finally {
-      await admission.seal(this.#work, turnEntry(this.#work, outcome, repository, this.#usage, this.#usd));
-      const said = this.#answer.text !== "" || this.#answer.thought !== "";
-      await record.end(this.#id, outcome, said ? { role: "assistant", ...this.#answer } : undefined);
+      await admission.sealAfter(this.#work, turnEntry(this.#work, outcome, repository, this.#usage, this.#usd));
+      await this.#store(outcome === "cancelled" && this.#usage === NO_USAGE ? "unsent" : outcome);
     }
+  }
+
+  async #store(outcome: string): Promise<void> {
+    const { record, client, session } = this.#setting;
+    const said = this.#answer.text !== "" || this.#answer.thought !== "";
+    const failure = await record.end(this.#id, outcome, said ? { role: "assistant", ...this.#answer } : undefined);
+    if (failure)
+      client.notice(session.id, { severity: "info", text: `This turn is not stored yet: ${failure.message}.` });
   }
 
   async #converse(): Promise<StopReason> {

@@ -57,11 +57,13 @@ export class Store {
     return guarded(() => this.#transaction.immediate(steps) as Result);
   }
 
-  /** The same, but it outlasts a brief lock by trying again while the daemon gets on with other work. */
-  async patiently<Result>(steps: () => Result): Promise<Result> {
+  /** The same, but it outlasts a brief lock by trying again while the daemon gets on with other work. `committed` runs in the same step. */
+  async patiently<Result>(steps: () => Result, committed?: () => void): Promise<Result> {
     for (let waited = 0; ; waited += RETRY_MS) {
       try {
-        return this.atomically(steps);
+        const result = this.atomically(steps);
+        committed?.();
+        return result;
       } catch (error) {
         if (!(error instanceof StoreUnavailable && error.busy) || waited >= PATIENCE_MS) throw error;
       }

@@ -1,9 +1,15 @@
+import type { PolicyIdentity } from "../../protocol/rpc/status.ts";
 import type { Store } from "./database.ts";
 
-export interface PolicyRow {
-  readonly id: number;
+export interface NewPolicyRow extends PolicyIdentity {
   readonly source: Buffer;
-  readonly checksum: string;
+  /** The bundle as it arrived; null for a plain policy. */
+  readonly envelope: Buffer | null;
+  readonly installedAt: number;
+}
+
+export interface PolicyRow extends NewPolicyRow {
+  readonly id: number;
   readonly sealed: 0 | 1;
 }
 
@@ -14,24 +20,38 @@ export class PolicyRows {
     this.#store = store;
   }
 
-  newest(): PolicyRow | undefined {
-    return this.#store.get("SELECT id, source, checksum, sealed FROM policies ORDER BY id DESC LIMIT 1");
+  /** The bundle that binds this install, or else the plain policy that was installed last. */
+  current(): PolicyRow | undefined {
+    return this.#store.get(
+      `SELECT id, source, envelope, name, version, checksum, installed_at AS installedAt, sealed FROM policies
+       ORDER BY envelope IS NULL, id DESC LIMIT 1`,
+    );
   }
 
-  add(source: Buffer, checksum: string, now: number): Promise<number> {
-    const sql = "INSERT INTO policies (source, checksum, installed_at) VALUES (?, ?, ?)";
-    return this.#store.patiently(() => Number(this.#store.run(sql, source, checksum, now).lastInsertRowid));
+  add(row: NewPolicyRow): Promise<PolicyRow> {
+    const sql = `INSERT INTO policies (source, envelope, name, version, checksum, installed_at)
+                 VALUES (:source, :envelope, :name, :version, :checksum, :installedAt)`;
+    return this.#store.patiently(() => ({ ...row, id: Number(this.#store.run(sql, row).lastInsertRowid), sealed: 0 }));
   }
 
-  /** The change is in the trail, so the rows before it are no longer needed. */
-  confirm(id: number): void {
+  /** The change is in the trail, so the earlier rows of its sort are no longer needed. */
+  confirm({ id, envelope }: PolicyRow): void {
     this.#store.atomically(() => {
       this.#store.run("UPDATE policies SET sealed = 1 WHERE id = ?", id);
-      this.#store.run("DELETE FROM policies WHERE id < ?", id);
+      this.#store.run("DELETE FROM policies WHERE id < ? AND (envelope IS NULL) = ?", id, Number(envelope === null));
     });
   }
 
-  async withdraw(id: number): Promise<void> {
+  async withdraw({ id }: PolicyRow): Promise<void> {
     await this.#store.patiently(() => this.#store.run("DELETE FROM policies WHERE id = ?", id));
+  }
+
+  /** Throws if the store could not take a change now. */
+  checkWritable(): Promise<void> {
+    return this.#store.patiently(() => {});
+  }
+
+  async removeBundles(): Promise<void> {
+    await this.#store.patiently(() => this.#store.run("DELETE FROM policies WHERE envelope IS NOT NULL"));
   }
 }

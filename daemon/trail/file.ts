@@ -6,6 +6,7 @@ import {
   fstatSync,
   ftruncateSync,
   openSync,
+  statfsSync,
   statSync,
   writeSync,
 } from "node:fs";
@@ -14,6 +15,8 @@ import { promisify } from "node:util";
 import type { Head } from "../../protocol/trail/line.ts";
 import { syncFolder } from "./durable.ts";
 import { type Fragment, mendTail, readTail, TrailDamaged } from "./tail.ts";
+
+const MIN_FREE_BYTES = 16 * 1024;
 
 /** The open trail file. It knows its own length, so it notices any other hand. Every method throws on failure. */
 export class TrailFile {
@@ -56,6 +59,10 @@ export class TrailFile {
     if (size !== this.#size) throw new TrailDamaged("something else changed its length");
     if (ctimeMs !== this.#checkedAt) accessSync(this.#path, constants.W_OK);
     this.#checkedAt = ctimeMs;
+    // Served completions write nothing, so a full disk would otherwise show only at the first refusal.
+    const { blocks, bsize, bfree, bavail } = statfsSync(this.#path);
+    if (blocks > 0 && bsize * (process.getuid?.() === 0 ? bfree : bavail) < MIN_FREE_BYTES)
+      throw new Error("the disk is full");
   }
 
   /** Resolves once `bytes` are on disk. One call at a time. */

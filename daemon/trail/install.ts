@@ -1,7 +1,7 @@
-import { createHash, createPrivateKey, generateKeyPairSync, type KeyObject } from "node:crypto";
+import { createHash, createHmac, generateKeyPairSync, type KeyObject } from "node:crypto";
 import { existsSync } from "node:fs";
 import { Unusable } from "../../protocol/exit.ts";
-import { decodeText, readBounded } from "../../protocol/files/text.ts";
+import { readKey } from "../../protocol/files/keys.ts";
 import { causeOf } from "../../protocol/system-error.ts";
 import { rawPublicKey } from "../../protocol/trail/key.ts";
 import { failureOf, type Store } from "../store/database.ts";
@@ -11,27 +11,21 @@ import { writeDurably } from "./durable.ts";
 export interface Install {
   readonly id: string;
   readonly privateKey: KeyObject;
+  /** The key is older than the database, which must have been lost, and the policy with it. */
+  readonly lostDatabase: boolean;
 }
 
 /** The id is derived from the first key and then stored, so it outlives the loss of either the key or the database. */
 export function loadInstall(keyPath: string, store: Store): Install {
-  const privateKey = existsSync(keyPath) ? readKey(keyPath) : createKey(keyPath);
+  const hadKey = existsSync(keyPath);
+  const privateKey = hadKey
+    ? readKey(keyPath, "private", "Restore it from a backup, or move it aside.")
+    : createKey(keyPath);
   const stored = new Fact<string>(store, "install.id");
   const known = stored.get();
   const id = known ?? createHash("sha256").update(rawPublicKey(privateKey)).digest("hex").slice(0, 32);
   if (known === undefined) failureOf(() => stored.set(id));
-  return { id, privateKey };
-}
-
-function readKey(path: string): KeyObject {
-  const pem = decodeText(readBounded(path), path);
-  try {
-    const key = createPrivateKey(pem);
-    if (key.asymmetricKeyType === "ed25519") return key;
-  } catch {
-    // Worded below, together with a key of the wrong type.
-  }
-  throw new Unusable(`${path} is not an Ed25519 private key in PEM. Restore it from a backup, or move it aside.`);
+  return { id, privateKey, lostDatabase: hadKey && known === undefined };
 }
 
 function createKey(path: string): KeyObject {
@@ -42,4 +36,11 @@ function createKey(path: string): KeyObject {
     throw new Unusable(`Cannot create ${path}: ${causeOf(error)}.`);
   }
   return privateKey;
+}
+
+/** A key for another purpose, which tells nothing of the one that signs. */
+export function derivedKey({ privateKey }: Install, purpose: string): Buffer {
+  return createHmac("sha256", privateKey.export({ type: "pkcs8", format: "der" }))
+    .update(purpose)
+    .digest();
 }

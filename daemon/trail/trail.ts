@@ -5,8 +5,8 @@ import { EMPTY_HEAD, type EntryFields, FORMAT, formatLine, type Head } from "../
 import { VERSION } from "../../protocol/version.ts";
 import type { Clock } from "../conversation/clock.ts";
 import type { Log } from "../conversation/log.ts";
-import { failureOf, type Store } from "../store/database.ts";
-import { Fact } from "../store/facts.ts";
+import type { Store } from "../store/database.ts";
+import { Backlog } from "./backlog.ts";
 import { TrailFile } from "./file.ts";
 import type { Install } from "./install.ts";
 import type { Fragment } from "./tail.ts";
@@ -31,22 +31,20 @@ interface Waiting {
 export class Trail {
   readonly key: string;
   readonly #deps: TrailDependencies;
-  readonly #storedCount: Fact<number>;
+  readonly #backlog: Backlog;
   #file: TrailFile | undefined;
   #head: Head = EMPTY_HEAD;
   #waiting: Waiting[] = [];
   #writing: Promise<void> | undefined;
   #outage: { cause: string; readonly since: number } | undefined;
   #fragment: Fragment | undefined;
-  #unsealed: number;
   #retry: NodeJS.Timeout | undefined;
   #closed = false;
 
   private constructor(deps: TrailDependencies) {
     this.#deps = deps;
     this.key = verifierKey(`garrison/${deps.install.id}/1`, deps.install.privateKey);
-    this.#storedCount = new Fact(deps.store, "trail.unsealed");
-    this.#unsealed = this.#storedCount.get() ?? 0;
+    this.#backlog = new Backlog(deps.store);
   }
 
   /** Never fails: a trail that cannot be written starts degraded. */
@@ -63,6 +61,12 @@ export class Trail {
       this.#waiting.push({ fields, done });
       this.#writing ??= this.#writeWaiting();
     });
+  }
+
+  /** For what has already happened. An entry that cannot be sealed now is kept, and sealed when the outage ends. */
+  async sealEventually(fields: EntryFields): Promise<void> {
+    if (await this.seal(fields)) return;
+    this.#backlog.defer({ ...fields, happenedAt: new Date(this.#deps.clock()).toISOString() });
   }
 
   /** Why the trail cannot be written now, as a clause. */
@@ -84,7 +88,7 @@ export class Trail {
 
   /** Counts a refusal that could not be sealed. */
   countUnsealed(): void {
-    this.#setUnsealed(this.#unsealed + 1);
+    this.#backlog.countRefusal();
   }
 
   status(): AuditStatus {
@@ -95,7 +99,7 @@ export class Trail {
       sequence: this.#head.seq,
       chainHead: this.#head.hash,
       reason,
-      unsealedRefusals: this.#unsealed,
+      unsealedRefusals: this.#backlog.owed.refusals,
     };
   }
 
@@ -150,13 +154,13 @@ export class Trail {
     this.#head = this.#file.head;
     this.#fragment = this.#file.fragment ?? this.#fragment;
     // Refusals go on being counted while an entry is written, so repeat until none is left.
-    for (let first = true; first || this.#unsealed > 0; first = false) {
-      const counted = this.#unsealed;
+    for (let first = true; first || !this.#backlog.empty; first = false) {
+      const { owed } = this.#backlog;
       const entries = this.#openingEntries(first);
       if (entries.length > 0 && !(await this.#append(entries))) return;
       this.#fragment = undefined;
-      if (counted > 0) this.#setUnsealed(this.#unsealed - counted);
-      if (this.#outage) this.#deps.log.info({ unsealedRefusals: counted }, "trail recovered");
+      this.#backlog.clear(owed);
+      if (this.#outage) this.#deps.log.info({ unsealedRefusals: owed.refusals }, "trail recovered");
       this.#outage = undefined;
     }
     clearInterval(this.#retry);
@@ -167,17 +171,17 @@ export class Trail {
     const entries: EntryFields[] = [];
     if (this.#head.seq === 0) entries.push({ kind: "genesis", format: FORMAT, key: this.key, version: VERSION });
     if (this.#fragment) entries.push({ kind: "recovery", event: "torn_line", ...this.#fragment });
-    if ((first && this.#outage) || this.#unsealed > 0) {
+    if ((first && this.#outage) || !this.#backlog.empty) {
       const since = this.#outage && new Date(this.#outage.since).toISOString();
       entries.push({
         kind: "recovery",
         event: "outage",
         cause: this.#outage?.cause,
         since,
-        unsealedRefusals: this.#unsealed,
+        unsealedRefusals: this.#backlog.owed.refusals,
       });
     }
-    return entries;
+    return [...entries, ...this.#backlog.owed.entries];
   }
 
   #degrade(error: unknown): void {
@@ -185,11 +189,5 @@ export class Trail {
     if (cause !== this.#outage?.cause) this.#deps.log.error({ cause }, "trail degraded");
     this.#outage = { cause, since: this.#outage?.since ?? this.#deps.clock() };
     this.#retry ??= setInterval(() => void this.heal(), RETRY_MS).unref();
-  }
-
-  #setUnsealed(count: number): void {
-    this.#unsealed = count;
-    // Stored if it can be, so that a restart during the outage does not lose the count.
-    failureOf(() => this.#storedCount.set(count));
   }
 }

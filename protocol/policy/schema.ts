@@ -1,27 +1,82 @@
-import { createHash } from "node:crypto";
 import * as z from "zod";
-import { parseToml } from "../files/toml.ts";
-import { httpUrl, text, wholeNumber } from "../files/values.ts";
+import { httpUrl, instant, text, wholeNumber } from "../files/values.ts";
+
+export const mode = z
+  .enum(["enforce", "observe"])
+  .default("enforce")
+  .describe("observe: decide nothing, and seal what would have been stopped");
+
+export const versionNumber = z.string().regex(/^\d+\.\d+\.\d+$/, 'must be a version such as "0.1.0"');
 
 const endpoint = z.strictObject({
-  base_url: httpUrl,
-  models: z.array(text).optional(),
-  usd_per_million: z.strictObject({ input: z.number().min(0), output: z.number().min(0) }).optional(),
+  base_url: httpUrl.describe("Must equal the provider's base_url, as a parsed URL"),
+  models: z.array(text).optional().describe("Model names, where * is any run of characters. Default: any"),
+  usd_per_million: z
+    .strictObject({ input: z.number().min(0), output: z.number().min(0) })
+    .optional()
+    .describe("Dollars for a million tokens"),
+  metered: z.boolean().default(true).describe("false: outside every budget"),
 });
 
-export const policySchema = z.strictObject({
-  name: text.max(200),
-  version: wholeNumber,
-  endpoints: z.array(endpoint).default([]),
+const seat = z.strictObject({
+  install: text.describe("The id that `garrison enrol` prints"),
+  owner: z.string().max(4096).optional().describe("Any label"),
+  expires: instant.optional(),
+  revoked: z.boolean().default(false),
 });
+
+const budget = z.strictObject({
+  tokens_per_day: wholeNumber.optional().describe("Days are UTC"),
+  tokens_per_session: wholeNumber.optional().describe("Turns only"),
+  usd_per_month: z.number().min(0).optional().describe("Months are UTC. Every metered endpoint needs a price"),
+  mode,
+});
+
+// Each of these would load without complaint, and exclude nothing.
+const exclusion = text
+  .regex(/^[^\r\n]*$/, "must be one pattern on one line")
+  .regex(/^(?!\s|#)/, "has a pattern that starts with a space or #; remove it, or put \\ before it")
+  .regex(
+    /^(?!!?(\.\.?|~)\/)/,
+    "has a pattern that starts with ./, ../ or ~/; patterns start at the session's root, as in /vault/",
+  )
+  .regex(/^(?:[^\\]|\\[^\w.])*$/, "has a pattern with a stray backslash; write folders with /");
+
+const content = z.strictObject({
+  exclude: z.array(exclusion).default([]).describe("Files that never reach a model, in gitignore syntax"),
+  secrets: z
+    .enum(["redact", "refuse", "allow"])
+    .default("redact")
+    .describe("What to do with a secret in outgoing text"),
+  mode,
+});
+
+export const policySchema = z
+  .strictObject({
+    name: text.max(200).describe("An install that has held a bundle takes only bundles of that name"),
+    version: wholeNumber.describe("A bundle with a lower version than the one held is rejected"),
+    expires: instant.optional().describe("From this moment, all work is refused"),
+    offline_grace_secs: wholeNumber
+      .min(1)
+      .default(259_200)
+      .describe("How long a bundle holds unconfirmed by policy_url"),
+    min_version: versionNumber.optional().describe("An older Garrison rejects this policy"),
+    seats_required: z.boolean().default(false).describe("Whether an install needs a seat"),
+    endpoints: z.array(endpoint).default([]).describe("Where work may go"),
+    seats: z.array(seat).default([]),
+    budget: budget.prefault({}),
+    content: content.prefault({}),
+  })
+  .superRefine((policy, context) => {
+    if (policy.budget.usd_per_month === undefined) return;
+    for (const [index, { metered, usd_per_million }] of policy.endpoints.entries()) {
+      if (!metered || usd_per_million) continue;
+      const message = "is required, because usd_per_month caps dollars; give the prices, or set metered = false";
+      context.addIssue({ code: "custom", path: ["endpoints", index, "usd_per_million"], message });
+    }
+  });
 
 export type Policy = z.output<typeof policySchema>;
 export type Endpoint = z.output<typeof endpoint>;
-
-export function parsePolicy(bytes: Uint8Array, fileName: string): Policy {
-  return parseToml(bytes, fileName, policySchema);
-}
-
-export function policyChecksum(bytes: Uint8Array): string {
-  return createHash("sha256").update(bytes).digest("hex");
-}
+export type Seat = z.output<typeof seat>;
+export type Budget = z.output<typeof budget>;

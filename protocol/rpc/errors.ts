@@ -17,15 +17,19 @@ export const CODE = {
 
 export const DECISION_CODE = {
   gate_unreachable: -32012,
+  seat: -32014,
+  policy_stale: -32015,
   policy: -32016,
   audit_degraded: -32017,
   store_unavailable: -32018,
   turn_interrupted: -32019,
+  budget: -32022,
+  content: -32023,
 } as const;
 
 export type Decision = keyof typeof DECISION_CODE;
 
-export type GateName = "policy" | "audit" | "session_keeper";
+export type GateName = "policy" | "seat" | "content" | "budget" | "audit" | "session_keeper";
 
 /** Also the `data` of a refused turn's error. */
 export interface Refusal {

@@ -4,11 +4,16 @@ import type * as daemon from "./daemon.ts";
 import type { Method, ResultOf } from "./method.ts";
 import type * as policy from "./policy.ts";
 import type * as session from "./session.ts";
+import type * as usage from "./usage.ts";
 
 type MethodsOf<Family> = Extract<Family[keyof Family], Method>;
 
 type AnyMethod =
-  MethodsOf<typeof completion> | MethodsOf<typeof daemon> | MethodsOf<typeof policy> | MethodsOf<typeof session>;
+  | MethodsOf<typeof completion>
+  | MethodsOf<typeof daemon>
+  | MethodsOf<typeof policy>
+  | MethodsOf<typeof session>
+  | MethodsOf<typeof usage>;
 
 /** Every method by name, as types alone, so that a client is checked without loading a schema. */
 export type Methods = {

@@ -7,6 +7,17 @@ export type InstallResult =
   /** `invalid`: the file is no policy. `rejected`: this install may not take it. */
   | { readonly installed: false; readonly problem: "invalid" | "rejected"; readonly reason: string };
 
+export type RefreshResult =
+  | ({ readonly outcome: "installed" | "unchanged"; readonly warnings: readonly string[] } & PolicyIdentity)
+  | { readonly outcome: "rejected" | "unreachable" | "unconfigured"; readonly reason: string };
+
+export interface ReleaseResult extends PolicyStatus {
+  /** Absent if the install was bound to no bundle. */
+  readonly released?: PolicyIdentity | undefined;
+  /** Why the install is still bound. */
+  readonly reason?: string | undefined;
+}
+
 export interface ShowResult extends PolicyStatus {
   readonly text?: string | undefined;
   /** Why no policy is in force. */
@@ -20,3 +31,7 @@ export const installPolicy = method(
 ).returns<InstallResult>();
 
 export const showPolicy = method("_garrison/policy/show", z.object({})).returns<ShowResult>();
+
+export const refreshPolicy = method("_garrison/policy/refresh", z.object({})).returns<RefreshResult>();
+
+export const releasePolicy = method("_garrison/policy/release", z.object({})).returns<ReleaseResult>();

@@ -83,7 +83,13 @@ export const closeSession = method("session/close", z.object({ sessionId })).ret
 
 export const prompt = method(
   "session/prompt",
-  z.object({ sessionId, prompt: z.array(contentBlock).min(1).max(1000) }),
+  z.object({
+    sessionId,
+    prompt: z
+      .array(contentBlock)
+      .max(1000)
+      .refine((blocks) => blocks.some((block) => block.type !== "text" || /\S/.test(block.text)), "must not be empty"),
+  }),
 ).returns<PromptResult>();
 
 export const cancel = method("session/cancel", z.object({ sessionId })).returns<Empty>();

@@ -9,10 +9,39 @@ export interface PolicyIdentity {
   readonly checksum: string;
 }
 
+export interface PollStatus {
+  readonly url: string;
+  /** When the bundle was installed or last confirmed. */
+  readonly confirmedAt?: string | undefined;
+  readonly graceEndsAt?: string | undefined;
+  readonly lastPollAt?: string | undefined;
+  readonly lastError?: string | undefined;
+}
+
 export interface PolicyStatus {
-  readonly governance: { readonly state: "standalone" | "ungoverned" };
+  readonly governance: {
+    readonly state: "standalone" | "governed" | "ungoverned";
+    readonly bundle?: PolicyIdentity | undefined;
+  };
   /** Absent when no readable policy applies. */
-  readonly inForce?: (PolicyIdentity & { readonly origin: "builtin" | "installed" }) | undefined;
+  readonly inForce?:
+    | (PolicyIdentity & { readonly origin: "builtin" | "installed" | "bundle"; readonly expires?: string | undefined })
+    | undefined;
+  readonly poll?: PollStatus | undefined;
+}
+
+/** One cap of the budget. `held` is reserved by requests in flight. */
+export interface CapStatus {
+  readonly cap: number | null;
+  readonly spent: number;
+  readonly held: number;
+}
+
+export interface BudgetStatus {
+  readonly mode: "enforce" | "observe";
+  readonly tokensToday: CapStatus;
+  readonly usdThisMonth: CapStatus;
+  readonly tokensPerSession: number | null;
 }
 
 export interface AuditStatus {
@@ -59,6 +88,7 @@ export interface Status {
   readonly install: { readonly id: string; readonly key: string };
   readonly admission: { readonly turn: AdmissionStatus; readonly completion: AdmissionStatus };
   readonly policy: PolicyStatus;
+  readonly budget: BudgetStatus;
   readonly audit: AuditStatus;
   readonly completions: CompletionStatus;
   readonly providers: readonly ProviderStatus[];

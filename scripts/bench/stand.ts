@@ -6,6 +6,7 @@ import { buildSync } from "esbuild";
 import type { CompleteResult } from "../../protocol/rpc/completion.ts";
 import { pinnedCorpus } from "../quality/corpus.ts";
 import { ScratchHome } from "../scratch-home.ts";
+import { benchPolicy } from "./policy.ts";
 import { Wire } from "./wire.ts";
 
 /** Sends the `index`th request, and gives its time in milliseconds. */
@@ -36,7 +37,7 @@ export class Stand {
     home.garrison([
       "policy",
       "install",
-      home.write("policy.toml", `name = "bench"\nversion = 1\n[[endpoints]]\n${endpoint}`),
+      home.write("policy.toml", benchPolicy(endpoint, home.garrison(["enrol", "--json"]).stdout)),
     ]);
 
     const file = home.write("project/src/billing/invoice.js", "");

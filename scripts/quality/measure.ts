@@ -1,6 +1,6 @@
 import { cleanCompletion } from "../../daemon/completion/clean.ts";
-import { cursorWindow } from "../../daemon/completion/window.ts";
 import { BUILTIN_WINDOW } from "../../daemon/conversation/fill-in.ts";
+import { cursorWindow } from "../../daemon/conversation/window.ts";
 import { builtinModel } from "../../daemon/models/builtin/index.ts";
 import type { Cut, Form } from "./cuts.ts";
 

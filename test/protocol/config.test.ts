@@ -61,3 +61,21 @@ test.each([
 ])("mistake %# is named with its place", (content, message) => {
   expect(() => load(content)).toThrow(message);
 });
+
+test("the system's file outranks the user's for trust and workspace, and gives defaults for the rest", () => {
+  const [system, home] = [scratchFolder(), scratchFolder()];
+  const shared = (name) => `[trust]\nkeys = ["${name}.pub"]\n[workspace]\nroots = ["~/${name}"]\n[completion]\n`;
+  writeFileSync(join(system, "g.toml"), `${OLLAMA}${shared("it")}deadline_ms = 5\nmax_in_flight = 3`);
+  writeFileSync(join(home, "garrison.toml"), `default_provider = "local"\n${shared("me")}deadline_ms = 9`);
+  const places = { ...findPlaces({ GARRISON_HOME: home, HOME: "/users/me" }), systemConfig: join(system, "g.toml") };
+  const config = loadConfig(places, {});
+  expect(config).toMatchObject({
+    trust: { keys: [join(system, "it.pub")] },
+    roots: ["/users/me/it"],
+    completion: { deadlineMs: 9, maxInFlight: 3, provider: { name: "local" } },
+    warnings: [expect.stringContaining("[trust]"), expect.stringContaining("[workspace]")],
+  });
+  writeFileSync(places.systemConfig, "[trsut]");
+  expect(config.changed()).toBe(true);
+  expect(() => loadConfig(places, {})).toThrow(`${places.systemConfig}:1`);
+});

@@ -2,7 +2,7 @@ import { EXIT } from "../../../protocol/exit.ts";
 import type { AdmissionStatus, ProviderStatus, Status } from "../../../protocol/rpc/status.ts";
 import { withDaemon } from "../daemon.ts";
 import { count, labelled, type Reporting, report } from "../output.ts";
-import { describePolicy } from "../wording.ts";
+import { describeBudget, describePolicy } from "../wording.ts";
 
 export async function run(options: Reporting): Promise<number> {
   const status = await withDaemon((client) => client.status(), { start: false, quiet: true });
@@ -20,6 +20,7 @@ function describe(status: Status): string {
   const details = labelled([
     ["Daemon", `version ${status.version}, pid ${status.pid}, ${count(status.sessions.open, "open session")}`],
     ["Policy", describePolicy(status.policy)],
+    ["Budget", describeBudget(status.budget)],
     ["Completions", provider("completion")],
     ["Turns", provider("turn")],
     ["Trail", `${audit.state}, ${count(audit.sequence, "entry", "entries")}, ${audit.trail}`],

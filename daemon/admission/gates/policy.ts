@@ -1,24 +1,16 @@
-import { approveProvider } from "../../../protocol/policy/endpoints.ts";
-import type { Provider } from "../../../protocol/provider.ts";
-import type { InForce } from "../../policy/in-force.ts";
 import type { Policies } from "../../policy/policies.ts";
+import { staleReason } from "../../policy/validity.ts";
 import { type Gate, PASS, type Verdict, type Work } from "../gate.ts";
 
-/** Passes work only under a readable policy that lists its provider's endpoint and model. */
+/** Passes work only under a readable, current policy that lists its provider's endpoint and model. */
 export function policyGate(policies: Policies): Gate {
-  // Parsing every listed URL again for each keystroke would make a completion's time grow with the policy.
-  const known = new WeakMap<InForce, Map<Provider, Verdict>>();
   const decide = ({ provider }: Work): Verdict => {
-    const { inForce, reason } = policies.standing;
-    if (!inForce) return { decision: "policy", reason };
-    const verdicts = known.get(inForce) ?? new Map<Provider, Verdict>();
-    let verdict = verdicts.get(provider);
-    if (verdict === undefined) {
-      const approval = approveProvider(inForce.policy, provider);
-      verdict = approval.approved ? PASS : { decision: "policy", reason: approval.reason };
-      known.set(inForce, verdicts.set(provider, verdict));
-    }
-    return verdict;
+    const holding = policies.holding();
+    if (!holding) return { decision: "policy", reason: policies.standing.reason ?? "No policy is in force." };
+    const stale = staleReason(holding);
+    if (stale !== undefined) return { decision: "policy_stale", reason: stale };
+    const approval = holding.inForce.approval(provider);
+    return approval.approved ? PASS : { decision: "policy", reason: approval.reason };
   };
   return { name: "policy", turn: decide, completion: decide };
 }

@@ -1,8 +1,9 @@
 import * as methods from "../../../protocol/rpc/session.ts";
+import type { Completions } from "../../completion/completions.ts";
 import type { Sessions } from "../../sessions/registry.ts";
 import { type Handler, handle } from "../handler.ts";
 
-export function sessionHandlers(sessions: Sessions): Handler[] {
+export function sessionHandlers(sessions: Sessions, completions: Completions): Handler[] {
   return [
     handle(methods.newSession, ({ cwd, _meta }, { caller }) => ({
       sessionId: sessions.create(caller, cwd, _meta?.garrison?.ephemeral ?? false).session.id,
@@ -13,14 +14,17 @@ export function sessionHandlers(sessions: Sessions): Handler[] {
     }),
     handle(methods.listSessions, ({ cwd, cursor }) => sessions.list(cwd ?? undefined, cursor ?? undefined)),
     handle(methods.closeSession, async ({ sessionId }, { caller }) => {
-      await sessions.release(sessions.heldBy(caller, sessionId).session.id);
+      completions.cancel(sessions.heldBy(caller, sessionId).session.id);
+      await sessions.release(sessionId);
       return {};
     }),
     handle(methods.prompt, ({ sessionId, prompt }, { caller, signal }) =>
       sessions.heldBy(caller, sessionId).prompt(caller, prompt, signal),
     ),
     handle(methods.cancel, async ({ sessionId }, { caller }) => {
-      await sessions.heldBy(caller, sessionId).cancel();
+      const actor = sessions.heldBy(caller, sessionId);
+      completions.cancel(sessionId);
+      await actor.cancel();
       return {};
     }),
     handle(methods.abandon, async ({ sessionId }, { caller, signal }) => ({

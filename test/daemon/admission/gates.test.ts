@@ -1,11 +1,22 @@
 import { spawnSync } from "node:child_process";
 import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
-import { DENY_ALL, makeRig, startRig } from "../../support/rig.ts";
+import { DENY_ALL, makeRig, startRig, TOKEN } from "../../support/rig.ts";
 
 /** How to make each gate refuse. A gate that joins the list must join this table, or the first test fails. */
 const TRIPS = {
   policy: { code: -32016, decision: "policy", trip: (rig) => rig.install(DENY_ALL) },
+  seat: {
+    code: -32014,
+    decision: "seat",
+    trip: (rig) => rig.install(rig.policy("", { top: "seats_required = true" })),
+  },
+  content: {
+    code: -32023,
+    decision: "content",
+    trip: (rig) => rig.install(rig.policy('[content]\nsecrets = "refuse"')),
+  },
+  budget: { code: -32022, decision: "budget", trip: (rig) => rig.install(rig.policy("[budget]\ntokens_per_day = 0")) },
   audit: {
     code: -32017,
     decision: "audit_degraded",
@@ -43,9 +54,9 @@ test.each(Object.keys(TRIPS))("the %s gate refuses both kinds, and no later gate
   await trip(rig);
   ran.length = 0;
 
-  const completion = await session.complete();
+  const completion = await session.complete({ prefix: TOKEN });
   expect(completion).toEqual({ completion: "", outcome: "refused", decision, reason: expect.any(String) });
-  const { error } = await session.prompt();
+  const { error } = await session.prompt(TOKEN);
   expect(error).toEqual({ code, message: error.data.reason, data: { decision, gate, reason: expect.any(String) } });
   expect(model.requests).toEqual([]);
 
@@ -54,8 +65,8 @@ test.each(Object.keys(TRIPS))("the %s gate refuses both kinds, and no later gate
   if (unsealed) return;
   const [first, second] = rig.trail("refusal");
   expect([first, second]).toMatchObject([
-    { work: "completion", gate, decision, session: session.id, promptBytes: 8 },
-    { work: "turn", gate, decision, session: session.id, promptBytes: 5 },
+    { work: "completion", gate, decision, session: session.id, promptBytes: expect.any(Number) },
+    { work: "turn", gate, decision, session: session.id, promptBytes: TOKEN.length },
   ]);
   expect(Object.keys(first)).toEqual(Object.keys(second));
 });

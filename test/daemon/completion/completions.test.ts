@@ -146,3 +146,18 @@ test.each(FORMS)("through the daemon, at least 594 of 600 %s answers come out ex
   }
   expect(right).toBeGreaterThanOrEqual(594);
 });
+
+test("session/cancel ends the session's completions too", async () => {
+  const { model, session } = await startRig(patient);
+  model.answer({ hang: true });
+  const pending = session.complete();
+  await model.waitForRequests(1);
+  session.cancel();
+  expect((await pending).outcome).toBe("cancelled");
+});
+
+test("a Markdown file keeps its fences even when the client names no language", async () => {
+  const { rig, model, session } = await startRig();
+  model.answer("```js\n42\n```");
+  expect((await session.complete({ prefix: "Like so:\n", uri: rig.uri("a.md") })).completion).toBe("```js\n42\n```");
+});

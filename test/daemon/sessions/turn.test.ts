@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { providerConfig, startRig } from "../../support/rig.ts";
 
@@ -114,8 +114,47 @@ test("an answer that meets a locked database is stored once the lock is gone", a
     other.exec("BEGIN IMMEDIATE");
     return "kept";
   });
-  expect((await session.prompt()).error.code).toBe(-32018);
-  other.exec("ROLLBACK");
   expect((await session.prompt()).result.stopReason).toBe("end_turn");
+  await session.client.call("session/close", { sessionId: session.id });
+  other.exec("ROLLBACK");
+  const again = await rig.session({ load: session.id });
+  expect(again.opened._meta.garrison.interruptedTurn).toBeUndefined();
+  expect((await again.prompt()).result.stopReason).toBe("end_turn");
+  expect(rig.trail("refusal")).toEqual([]);
   expect(model.requests[1].raw).toContain("kept");
+});
+
+test("a turn that ends during an outage of the trail is sealed when the outage ends, even after a restart", async () => {
+  const { rig, model, session } = await startRig();
+  const { trail } = rig.places;
+  model.queue(() => {
+    renameSync(trail, `${trail}.away`);
+    return { usage: { input: 70, output: 7 } };
+  });
+  await session.prompt();
+  await rig.stop();
+  renameSync(`${trail}.away`, trail);
+  await rig.start();
+  expect(rig.trail("turn")).toMatchObject([{ outcome: "end_turn", tokens: 77, happenedAt: expect.any(String) }]);
+});
+
+test("a prompt that was cancelled before it left never leaves, and the next need not wait for its reply", async () => {
+  const { model, session } = await startRig();
+  const prompt = (id, text) => ({
+    jsonrpc: "2.0",
+    id,
+    method: "session/prompt",
+    params: { sessionId: session.id, prompt: [{ type: "text", text }] },
+  });
+  const cancel = { jsonrpc: "2.0", method: "session/cancel", params: { sessionId: session.id } };
+  session.client.write(
+    [prompt("a", "UNSENT"), cancel, prompt("b", "next")].map((line) => `${JSON.stringify(line)}\n`).join(""),
+  );
+  expect((await session.client.waitFor(({ id }) => id === "b")).result.stopReason).toBe("end_turn");
+  expect((await session.client.waitFor(({ id }) => id === "a")).result.stopReason).toBe("cancelled");
+  const sentBeforeCancel =
+    model.requests.length > 1 ||
+    session.client.received.find(({ id }) => id === "a").result._meta.garrison.usage.inputTokens > 0;
+  expect(model.requests.at(-1).raw.includes("UNSENT")).toBe(sentBeforeCancel);
+  expect((await session.prompt(" ")).error.code).toBe(-32602);
 });

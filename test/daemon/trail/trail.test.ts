@@ -98,11 +98,12 @@ test("a trail swapped for an older copy is not written to", async () => {
   expect(rig.trail()).toHaveLength(1);
 });
 
-test("the install's id outlives the database", async () => {
+test("the install's id outlives the database, whose loss is sealed", async () => {
   const { rig } = await startRig();
   const { install } = await rig.status();
   await rig.stop();
   rmSync(rig.places.database);
   await rig.start();
   expect((await rig.status()).install).toEqual(install);
+  expect(rig.trail("recovery")).toMatchObject([{ event: "new_database" }]);
 });

@@ -1,9 +1,9 @@
-import type { WindowLimits } from "../conversation/fill-in.ts";
+import type { WindowLimits } from "./fill-in.ts";
 
 export const WINDOW_BEFORE = 4_000;
 export const WINDOW_AFTER = 1_000;
 
-const REMOTE_WINDOW: WindowLimits = { before: WINDOW_BEFORE, after: WINDOW_AFTER };
+export const REMOTE_WINDOW: WindowLimits = { before: WINDOW_BEFORE, after: WINDOW_AFTER };
 
 /**
  * The text round the cursor, with LF line ends and no lone surrogates.

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { cursorWindow, lineEnd, WINDOW_AFTER, WINDOW_BEFORE } from "../../../daemon/completion/window.ts";
+import { cursorWindow, lineEnd, WINDOW_AFTER, WINDOW_BEFORE } from "../../../daemon/conversation/window.ts";
 
 const crlf = (text: string): string => text.replaceAll("\n", "\r\n");
 const texts = fc.string({ unit: fc.constantFrom("a", "\n", "😀", "\ud83d", "\ude00"), maxLength: 60, size: "max" });

@@ -1,0 +1,21 @@
+import { parsePolicy, policyChecksum } from "../../protocol/policy/parse.ts";
+import type { PolicyIdentity } from "../../protocol/rpc/status.ts";
+
+export interface CheckedPolicy extends PolicyIdentity {
+  /** What is valid, and probably not meant. */
+  readonly warnings: readonly string[];
+}
+
+/** Throws `Unusable`. */
+export function checkPolicy(source: Buffer, fileName: string): CheckedPolicy {
+  const { name, version, expires, endpoints, seats, seats_required } = parsePolicy(source, fileName);
+  const strangers = seats.filter(({ install }) => !/^[0-9a-f]{32}$/i.test(install.trim()));
+  const warnings = [
+    expires !== undefined && expires <= Date.now() && `It expired at ${new Date(expires).toISOString()}.`,
+    endpoints.length === 0 && "It lists no [[endpoints]], so only builtin completions will work.",
+    seats_required && seats.length === 0 && "It requires seats and gives none, so all work will be refused.",
+    strangers[0] &&
+      `The seat "${strangers[0].install}" matches no install: an id from \`garrison enrol\` is 32 hex digits.`,
+  ].filter((warning) => typeof warning === "string");
+  return { name, version, checksum: policyChecksum(source), warnings };
+}

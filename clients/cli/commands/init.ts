@@ -1,0 +1,58 @@
+import { dirname, join } from "node:path";
+import { loadConfig } from "../../../protocol/config.ts";
+import { configSchema } from "../../../protocol/config-schema.ts";
+import { EXIT, Unusable } from "../../../protocol/exit.ts";
+import { parseToml } from "../../../protocol/files/toml.ts";
+import { findPlaces, makePrivateFolder } from "../../../protocol/home.ts";
+import { writeNew } from "../files.ts";
+import { type Reporting, report } from "../output.ts";
+import { providerTable, STARTER_MODELS, type StarterType, starterConfig, starterPolicy } from "../starter.ts";
+
+interface Options extends Reporting {
+  readonly provider?: string;
+  readonly model?: string;
+  readonly baseUrl?: string;
+}
+
+export async function run(options: Options): Promise<number> {
+  const places = findPlaces(process.env);
+  const table = chosenProvider(options);
+  makePrivateFolder(dirname(places.config));
+  const config = { path: places.config, written: writeNew(places.config, starterConfig(table), 0o600) };
+  const { providers } = loadConfig(places, process.env);
+  if (table && !config.written && !providers.some(({ type }) => type === options.provider)) {
+    throw new Unusable(`${config.path} exists, and init never overwrites. Add this to it:\n\n${table}`);
+  }
+  const path = join(dirname(places.config), "policy.toml");
+  const policy = { path, written: writeNew(path, starterPolicy(providers), 0o600) };
+
+  const keys = providers.flatMap((each) =>
+    each.type !== "builtin" && each.apiKeyEnv && !process.env[each.apiKeyEnv] ? each.apiKeyEnv : [],
+  );
+  const next = [
+    ...keys.map((key) => `export ${key}=...`),
+    "garrison restart",
+    `garrison policy install ${shellWord(path)}`,
+  ];
+  const files = [config, policy].map((file) =>
+    file.written ? `Wrote ${file.path}` : `Kept ${file.path}, which exists`,
+  );
+  report(options, { config, policy, next }, () =>
+    [...files, "", "Next:", ...next.map((step) => `  ${step}`)].join("\n"),
+  );
+  return EXIT.ok;
+}
+
+function chosenProvider({ provider, model, baseUrl }: Options): string | undefined {
+  if (provider === undefined && model === undefined && baseUrl === undefined) return undefined;
+  if (provider === undefined || !Object.hasOwn(STARTER_MODELS, provider)) {
+    throw new Unusable(`Give --provider as one of ${Object.keys(STARTER_MODELS).join(", ")}.`);
+  }
+  const table = providerTable(provider as StarterType, model, baseUrl);
+  parseToml(Buffer.from(table), "the provider", configSchema);
+  return table;
+}
+
+function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,39 @@
+import { EXIT, Unusable } from "../../../protocol/exit.ts";
+import type { SpendRow, UsageResult } from "../../../protocol/rpc/usage.ts";
+import { withDaemon } from "../daemon.ts";
+import { labelled, type Reporting, report, table } from "../output.ts";
+import { describeCap, dollars, grouped } from "../wording.ts";
+
+export async function run(options: Reporting & { readonly days?: string }): Promise<number> {
+  const days = Number(options.days ?? 31);
+  if (!Number.isInteger(days) || days < 1 || days > 3660)
+    throw new Unusable("--days takes a whole number from 1 to 3660.");
+  const usage = await withDaemon((client) => client.call("_garrison/usage", { days }));
+  report(options, usage, () => describe(usage));
+  return EXIT.ok;
+}
+
+function describe({ budget, rows }: UsageResult): string {
+  const capped = (cap: number | null): string => (cap === null ? ", no cap" : "");
+  const caps = labelled([
+    ["Today", `${describeCap(budget.tokensToday, grouped)} tokens${capped(budget.tokensToday.cap)}`],
+    ["This month", describeCap(budget.usdThisMonth, dollars) + capped(budget.usdThisMonth.cap)],
+    [
+      "Each session",
+      budget.tokensPerSession === null ? "no cap" : `at most ${grouped(budget.tokensPerSession)} tokens`,
+    ],
+  ]);
+  const notes = [
+    budget.mode === "observe" && "The budget is observed, not enforced.",
+    rows.some(({ estimatedTokens }) => estimatedTokens > 0) &&
+      "~ Partly an estimate, for calls whose usage was not reported.",
+  ];
+  const heading = ["Day (UTC)", "Model", "Work", "Requests", "Tokens", "Cost"];
+  const listed = rows.length > 0 ? table([heading, ...rows.map(cells)], 3) : "Nothing was spent in these days.";
+  return [caps, listed, notes.filter(Boolean).join("\n")].filter(Boolean).join("\n\n");
+}
+
+function cells({ day, model, work, metered, requests, tokens, estimatedTokens, usd }: SpendRow): string[] {
+  const name = metered ? model : `${model} (unmetered)`;
+  return [day, name, work, grouped(requests), `${estimatedTokens > 0 ? "~" : ""}${grouped(tokens)}`, dollars(usd)];
+}

@@ -1,0 +1,24 @@
+import type { Budgets, Finding } from "../../budget/budgets.ts";
+import { StoreUnavailable } from "../../store/database.ts";
+import { type Gate, type Verdict, verdictOf, type Work } from "../gate.ts";
+import { storeObjection } from "./session-keeper.ts";
+
+/** Refuses once a cap has nothing left. Whether one request fits is settled when admission reserves for it. */
+export function budgetGate(budgets: Budgets): Gate {
+  const decide = (work: Work): Verdict => {
+    try {
+      return budgetVerdict(budgets.check(work));
+    } catch (error) {
+      if (error instanceof StoreUnavailable) return storeObjection(error);
+      throw error;
+    }
+  };
+  return { name: "budget", turn: decide, completion: decide };
+}
+
+export function budgetVerdict({ overruns, enforced }: Finding): Verdict {
+  return verdictOf(
+    overruns.map((overrun) => ({ decision: "budget", ...overrun })),
+    enforced,
+  );
+}

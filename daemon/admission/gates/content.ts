@@ -1,0 +1,32 @@
+import { type Documents, OUTSIDE_ROOT, type Withheld } from "../../policy/documents.ts";
+import type { Policies } from "../../policy/policies.ts";
+import { type Gate, type Observation, PASS, type Verdict, verdictOf, type Work } from "../gate.ts";
+
+/** Refuses a completion in a file that may not leave, and any work with a secret where the policy says to. */
+export function contentGate(policies: Policies, documents: Documents): Gate {
+  const decide = (work: Work, files: readonly (Withheld | undefined)[]): Verdict => {
+    const content = policies.standing.inForce?.policy.content;
+    if (!content) return PASS;
+    const enforced = content.mode === "enforce";
+    const findings = files.flatMap((file): Observation[] => (file ? [{ decision: "content", ...file }] : []));
+    // The session's root is no rule of the policy's, so observe mode does not lift it.
+    const outside = findings.find(({ rule }) => rule === OUTSIDE_ROOT);
+    if (outside) return outside;
+    if (content.secrets === "refuse" && work.secrets?.length) {
+      const reason = `The text holds a secret (${work.secrets.join(", ")}), and the policy refuses to send any; remove it, or move it to an excluded file.`;
+      findings.push({ decision: "content", rule: "secrets", reason });
+    }
+    return verdictOf(findings, enforced);
+  };
+  return {
+    name: "content",
+    completion: (work) =>
+      decide(work, [work.session && work.document && documents.judgeDocument(work.session, work.document.uri)]),
+    turn: (work) => {
+      // When enforced, an excluded attachment does not stop the turn: admission leaves it out.
+      const { session, attachments = [] } = work;
+      const observing = session && policies.standing.inForce?.policy.content.mode === "observe";
+      return decide(work, observing ? attachments.map((uri) => documents.judgeAttachment(session, uri)) : []);
+    },
+  };
+}

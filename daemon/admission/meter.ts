@@ -1,0 +1,67 @@
+import type { Budgets, Reservation } from "../budget/budgets.ts";
+import { ModelFailure } from "../conversation/failure.ts";
+import { estimateTokens, type Usage } from "../conversation/usage.ts";
+import type { Prepared } from "../models/model.ts";
+import { StoreUnavailable } from "../store/database.ts";
+import type { Admission } from "./admission.ts";
+import { PASS, type Verdict, type Work } from "./gate.ts";
+import { budgetVerdict } from "./gates/budget.ts";
+import { storeObjection } from "./gates/session-keeper.ts";
+import type { Upstream } from "./upstream.ts";
+
+export interface MeteredCall<Answer> {
+  readonly work: Work;
+  readonly upstream: Upstream;
+  readonly prepared: Prepared<Answer>;
+  readonly signal: AbortSignal;
+  /** The bytes of answer so far, from which a call that is aborted is charged. */
+  readonly streamed?: () => number;
+  readonly onSpent?: (usage: Usage, usd: number) => void;
+}
+
+/** Reserves the most that a model call may cost, sends it, and settles from what it did cost. */
+export class Meter {
+  readonly #admission: Admission;
+  readonly #budgets: Budgets;
+
+  constructor(admission: Admission, budgets: Budgets) {
+    this.#admission = admission;
+    this.#budgets = budgets;
+  }
+
+  /** Throws `Refused` if the call does not fit the budget. */
+  async send<Answer extends { readonly usage: Usage }>(call: MeteredCall<Answer>): Promise<Answer> {
+    const { work, upstream, prepared, signal } = call;
+    signal.throwIfAborted();
+    const input = estimateTokens(prepared.bytes);
+    const { verdict, reservation } = this.#reserve(work, { input, output: prepared.maxOutputTokens, estimated: true });
+    let usage: Usage | undefined;
+    let sent = false;
+    try {
+      if (verdict !== PASS) await this.#admission.enforce(work, "budget", verdict);
+      signal.throwIfAborted();
+      sent = true;
+      const answer = await upstream.send(prepared, signal);
+      usage = answer.usage;
+      return answer;
+    } catch (error) {
+      // A provider bills for a prompt that it had read when the call was aborted, and reports nothing.
+      if (error instanceof ModelFailure) usage = error.details.usage;
+      else if (sent) usage = { input, output: estimateTokens(call.streamed?.() ?? 0), estimated: true };
+      throw error;
+    } finally {
+      const usd = reservation?.settle(usage) ?? 0;
+      if (usage) call.onSpent?.(usage, usd);
+    }
+  }
+
+  #reserve(work: Work, most: Usage): { verdict: Verdict; reservation?: Reservation | undefined } {
+    try {
+      const found = this.#budgets.reserve(work, most);
+      return { verdict: budgetVerdict(found), reservation: found.reservation };
+    } catch (error) {
+      if (error instanceof StoreUnavailable) return { verdict: storeObjection(error) };
+      throw error;
+    }
+  }
+}

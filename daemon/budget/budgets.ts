@@ -1,0 +1,168 @@
+import { priceInDollars } from "../../protocol/policy/endpoints.ts";
+import type { Budget, Endpoint } from "../../protocol/policy/schema.ts";
+import type { Provider } from "../../protocol/provider.ts";
+import type { BudgetStatus } from "../../protocol/rpc/status.ts";
+import type { UsageResult } from "../../protocol/rpc/usage.ts";
+import { type Clock, DAY_MS } from "../conversation/clock.ts";
+import { totalTokens, type Usage } from "../conversation/usage.ts";
+import type { Policies } from "../policy/policies.ts";
+import { StoreUnavailable } from "../store/database.ts";
+import type { Charge, SpendRows } from "../store/spend.ts";
+import { type CapName, capsFor, type Need, nearlySpent, shortfall } from "./caps.ts";
+import { type Hold, Ledger } from "./ledger.ts";
+
+const NOTHING: Need = { tokens: 0, usd: 0 };
+
+/** Who would spend, and where. */
+export interface Spender {
+  readonly kind: Charge["work"];
+  readonly provider: Provider;
+  readonly session: { readonly id: string } | undefined;
+}
+
+export interface Overrun {
+  readonly rule: CapName;
+  readonly reason: string;
+}
+
+export interface Finding {
+  readonly overruns: readonly Overrun[];
+  /** False when the budget is only observed. */
+  readonly enforced: boolean;
+}
+
+export interface Reservation {
+  /** Call once, with what the call cost if it cost anything. Gives the dollars. */
+  settle(usage: Usage | undefined): number;
+}
+
+/** Applies the budget of the policy in force to the ledger. */
+export class Budgets {
+  readonly #policies: Policies;
+  readonly #rows: SpendRows;
+  readonly #clock: Clock;
+  readonly #ledger: Ledger;
+  /** The last request of each kind that did not fit. Status asks about one like it. */
+  readonly #turnedAway = new Map<Spender["kind"], Need>();
+  #today = { number: Number.NaN, name: "" };
+
+  constructor(policies: Policies, rows: SpendRows, clock: Clock) {
+    this.#policies = policies;
+    this.#rows = rows;
+    this.#clock = clock;
+    this.#ledger = new Ledger(rows);
+  }
+
+  /** Whether anything is left. With no session, as for status, it also asks whether the store could take a reservation. */
+  check(spender: Spender): Finding {
+    if (spender.session) return this.#find(spender, NOTHING);
+    const found = this.#find(spender, this.#turnedAway.get(spender.kind) ?? NOTHING);
+    const failure = found.enforced && found.capped && this.#rows.writeFailure();
+    if (failure) throw failure;
+    return found;
+  }
+
+  /** Checks the caps and takes the hold in one synchronous step. Throws `StoreUnavailable` if a cap needs the store. */
+  reserve(spender: Spender, most: Usage): Finding & { readonly reservation?: Reservation } {
+    const endpoint = this.#endpoint(spender.provider);
+    if (!endpoint) return { overruns: [], enforced: true, reservation: { settle: () => 0 } };
+    const need = { tokens: totalTokens(most), usd: priceInDollars(endpoint, most) };
+    const found = this.#find(spender, need);
+    if (found.enforced && found.overruns.length > 0) {
+      this.#turnedAway.set(spender.kind, need);
+      return found;
+    }
+    this.#turnedAway.delete(spender.kind);
+
+    const day = this.#day();
+    const hold = this.#hold(charge(spender, endpoint, day, most), found);
+    const settle = (usage: Usage | undefined): number => {
+      const cost = usage && charge(spender, endpoint, day, usage);
+      this.#ledger.settle(hold, cost);
+      // A turn's reply and its entry in the trail give its cost, so the store must agree by then.
+      if (spender.kind === "turn") this.#ledger.flush();
+      return cost?.usd ?? 0;
+    };
+    return { ...found, reservation: { settle } };
+  }
+
+  status(): BudgetStatus {
+    const budget = this.#budget();
+    return {
+      mode: budget?.mode ?? "enforce",
+      tokensToday: { cap: budget?.tokens_per_day ?? null, ...this.#ledger.dayTokens(this.#day()) },
+      usdThisMonth: { cap: budget?.usd_per_month ?? null, ...this.#ledger.monthUsd(this.#day()) },
+      tokensPerSession: budget?.tokens_per_session ?? null,
+    };
+  }
+
+  warnings(): string[] {
+    const budget = this.#budget();
+    return budget ? capsFor(budget, this.#ledger, this.#day(), null).flatMap((cap) => nearlySpent(cap) ?? []) : [];
+  }
+
+  usage(days: number): UsageResult {
+    this.#ledger.flush();
+    return { budget: this.status(), rows: this.#rows.since(dayOf(this.#clock() - (days - 1) * DAY_MS)) };
+  }
+
+  close(): void {
+    this.#ledger.close();
+  }
+
+  #find({ kind, provider, session }: Spender, need: Need): Finding & { readonly capped: boolean } {
+    const budget = this.#budget();
+    const enforced = budget?.mode !== "observe";
+    if (!budget || !this.#endpoint(provider)?.metered) return { overruns: [], enforced, capped: false };
+    const caps = capsFor(budget, this.#ledger, this.#day(), kind === "turn" ? (session?.id ?? null) : null);
+    const overruns = caps.flatMap((cap) => {
+      const reason = shortfall(cap, need);
+      return reason === undefined ? [] : { rule: cap.name, reason };
+    });
+    return { overruns, enforced, capped: caps.length > 0 };
+  }
+
+  // With no cap, or one that is only observed, spend is still recorded, but work does not depend on that.
+  #hold(most: Charge, { capped, enforced }: Finding & { readonly capped: boolean }): Hold {
+    try {
+      return this.#ledger.hold(most, capped || most.work === "turn");
+    } catch (error) {
+      if (!(error instanceof StoreUnavailable) || (capped && enforced)) throw error;
+      return this.#ledger.hold(most, false);
+    }
+  }
+
+  #budget(): Budget | undefined {
+    return this.#policies.standing.inForce?.policy.budget;
+  }
+
+  #endpoint(provider: Provider): Endpoint | undefined {
+    const approval = this.#policies.standing.inForce?.approval(provider);
+    return approval?.approved ? approval.endpoint : undefined;
+  }
+
+  #day(): string {
+    const number = Math.floor(this.#clock() / DAY_MS);
+    if (number !== this.#today.number) this.#today = { number, name: dayOf(number * DAY_MS) };
+    return this.#today.name;
+  }
+}
+
+function dayOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}
+
+function charge({ kind, provider, session }: Spender, endpoint: Endpoint, day: string, usage: Usage): Charge {
+  return {
+    day,
+    model: provider.type === "builtin" ? provider.type : provider.model,
+    work: kind,
+    metered: endpoint.metered,
+    requests: 1,
+    inputTokens: usage.input,
+    outputTokens: usage.output,
+    estimatedTokens: usage.estimated ? totalTokens(usage) : 0,
+    usd: priceInDollars(endpoint, usage),
+    sessionId: kind === "turn" ? (session?.id ?? null) : null,
+  };
+}

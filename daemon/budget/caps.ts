@@ -1,0 +1,65 @@
+import type { Budget } from "../../protocol/policy/schema.ts";
+import type { Balance, Ledger } from "./ledger.ts";
+
+export type CapName = "tokens_per_day" | "tokens_per_session" | "usd_per_month";
+
+/** What a request may cost at most. Zero asks only whether anything is left. */
+export interface Need {
+  readonly tokens: number;
+  readonly usd: number;
+}
+
+export interface Cap extends Balance {
+  readonly name: CapName;
+  readonly cap: number;
+}
+
+const WORDS: Record<CapName, { readonly title: string; readonly fix: string }> = {
+  tokens_per_day: {
+    title: "Today's token budget",
+    fix: "it renews at midnight UTC, and `garrison usage` has the details",
+  },
+  tokens_per_session: { title: "This session's token budget", fix: "open a new session" },
+  usd_per_month: {
+    title: "This month's budget",
+    fix: "it renews on the 1st, UTC, and `garrison usage` has the details",
+  },
+};
+
+/** The caps that apply to a request, with their balances. `sessionId` is given for a turn only. */
+export function capsFor(budget: Budget, ledger: Ledger, day: string, sessionId: string | null): Cap[] {
+  const caps: Cap[] = [];
+  const { tokens_per_day: daily, tokens_per_session: perSession, usd_per_month: monthly } = budget;
+  if (daily !== undefined) caps.push({ name: "tokens_per_day", cap: daily, ...ledger.dayTokens(day) });
+  if (monthly !== undefined) caps.push({ name: "usd_per_month", cap: monthly, ...ledger.monthUsd(day) });
+  if (perSession !== undefined && sessionId !== null) {
+    caps.push({ name: "tokens_per_session", cap: perSession, ...ledger.sessionTokens(sessionId) });
+  }
+  return caps;
+}
+
+/** Why `need` does not fit under `cap`, if it does not. */
+export function shortfall({ name, cap, spent, held }: Cap, need: Need): string | undefined {
+  const wanted = name === "usd_per_month" ? need.usd : need.tokens;
+  const fits = (used: number): boolean => (wanted > 0 ? used + wanted <= cap : used < cap);
+  if (fits(spent + held)) return undefined;
+  const { title, fix } = WORDS[name];
+  const of = `${title} (${name}) of ${amount(name, cap)}`;
+  if (fits(spent))
+    return `${of} has ${amount(name, held)} held by requests in flight; try again when they have finished.`;
+  if (wanted > cap)
+    return `${of} is smaller than this request, which may need ${amount(name, wanted)}; send less, or lower max_output_tokens.`;
+  return `${of} has ${amount(name, spent)} spent${wanted > 0 ? `, and this request may need ${amount(name, wanted)}` : ""}; ${fix}.`;
+}
+
+export function nearlySpent({ name, cap, spent }: Cap): string | undefined {
+  if (cap === 0 || spent < 0.8 * cap) return undefined;
+  const { title, fix } = WORDS[name];
+  return `${title} is ${Math.floor((100 * spent) / cap)}% spent (${amount(name, spent)} of ${amount(name, cap)}); ${fix}.`;
+}
+
+function amount(name: CapName, value: number): string {
+  // Not toLocaleString, whose first call loads ICU's data for tens of milliseconds.
+  if (name !== "usd_per_month") return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
+  return `$${value >= 0.1 || value === 0 ? value.toFixed(2) : value.toPrecision(2)}`;
+}

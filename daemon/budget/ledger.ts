@@ -1,0 +1,126 @@
+import { failureOf } from "../store/database.ts";
+import type { Charge, SpendRows } from "../store/spend.ts";
+
+/** Settled charges wait this long to share a write. A crash meanwhile charges their reservations instead. */
+const FLUSH_MS = 20;
+const RETRY_MS = 1000;
+
+export interface Balance {
+  readonly spent: number;
+  readonly held: number;
+}
+
+/** A model call in flight. */
+export interface Hold {
+  readonly charge: Charge;
+  /** Its row, if it has one. */
+  readonly id: number | undefined;
+}
+
+const tokensOf = (charge: Charge): number => charge.inputTokens + charge.outputTokens;
+const monthOf = (day: string): string => day.slice(0, 7);
+
+/** What was spent and what is held, in memory and ahead of the store, so that a completion never reads it. */
+export class Ledger {
+  readonly #rows: SpendRows;
+  readonly #tokensByDay = new Map<string, number>();
+  readonly #usdByMonth = new Map<string, number>();
+  readonly #holds = new Set<Hold>();
+  /** Merged by row, so that they stay few however long the store is down. */
+  readonly #unwritten = new Map<string, Charge>();
+  #settled: number[] = [];
+  #nextId = 1;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(rows: SpendRows) {
+    this.#rows = rows;
+    for (const { day, tokens, usd } of rows.meteredDays()) this.#count(day, tokens, usd);
+    for (const left of rows.reservations()) {
+      this.#nextId = Math.max(this.#nextId, left.id + 1);
+      this.settle(left, left.charge);
+    }
+  }
+
+  dayTokens(day: string): Balance {
+    return {
+      spent: this.#tokensByDay.get(day) ?? 0,
+      held: this.#held((each) => (each.day === day ? tokensOf(each) : 0)),
+    };
+  }
+
+  monthUsd(day: string): Balance {
+    const month = monthOf(day);
+    return {
+      spent: this.#usdByMonth.get(month) ?? 0,
+      held: this.#held((each) => (monthOf(each.day) === month ? each.usd : 0)),
+    };
+  }
+
+  /** Reads the store, which a turn may. */
+  sessionTokens(sessionId: string): Balance {
+    const own = (charge: Charge): number => (charge.metered && charge.sessionId === sessionId ? tokensOf(charge) : 0);
+    const unwritten = [...this.#unwritten.values()].reduce((sum, charge) => sum + own(charge), 0);
+    return { spent: this.#rows.sessionTokens(sessionId) + unwritten, held: this.#held(own) };
+  }
+
+  /** With `durable`, the hold is stored before this returns, or it throws `StoreUnavailable` at once. */
+  hold(charge: Charge, durable: boolean): Hold {
+    const id = durable ? this.#nextId++ : undefined;
+    if (id !== undefined) this.#rows.reserve(id, charge);
+    const hold = { charge, id };
+    this.#holds.add(hold);
+    return hold;
+  }
+
+  /** Frees a hold, and charges what the call really cost, if anything. Never fails: the store catches up. */
+  settle(hold: Hold, charge: Charge | undefined): void {
+    this.#holds.delete(hold);
+    if (hold.id !== undefined) this.#settled.push(hold.id);
+    if (charge?.metered) this.#count(charge.day, tokensOf(charge), charge.usd);
+    if (charge) {
+      const key = `${charge.day} ${charge.work} ${charge.metered} ${charge.sessionId} ${charge.model}`;
+      const earlier = this.#unwritten.get(key);
+      this.#unwritten.set(key, earlier ? sum(earlier, charge) : charge);
+    }
+    this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
+  }
+
+  flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (this.#settled.length === 0 && this.#unwritten.size === 0) return;
+    if (failureOf(() => this.#rows.settle(this.#settled, [...this.#unwritten.values()]))) {
+      this.#timer = setTimeout(() => this.flush(), RETRY_MS).unref();
+      return;
+    }
+    this.#settled = [];
+    this.#unwritten.clear();
+  }
+
+  close(): void {
+    this.flush();
+    clearTimeout(this.#timer);
+  }
+
+  #held(amount: (charge: Charge) => number): number {
+    let total = 0;
+    for (const { charge } of this.#holds) if (charge.metered) total += amount(charge);
+    return total;
+  }
+
+  #count(day: string, tokens: number, usd: number): void {
+    this.#tokensByDay.set(day, (this.#tokensByDay.get(day) ?? 0) + tokens);
+    this.#usdByMonth.set(monthOf(day), (this.#usdByMonth.get(monthOf(day)) ?? 0) + usd);
+  }
+}
+
+function sum(a: Charge, b: Charge): Charge {
+  return {
+    ...a,
+    requests: a.requests + b.requests,
+    inputTokens: a.inputTokens + b.inputTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    estimatedTokens: a.estimatedTokens + b.estimatedTokens,
+    usd: a.usd + b.usd,
+  };
+}

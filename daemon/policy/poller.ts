@@ -1,0 +1,163 @@
+import type { Trust } from "../../protocol/config.ts";
+import { Unusable } from "../../protocol/exit.ts";
+import { readHeaders } from "../../protocol/files/headers.ts";
+import { MAX_FILE_BYTES } from "../../protocol/files/text.ts";
+import type { RefreshResult } from "../../protocol/rpc/policy.ts";
+import { abortable } from "../conversation/abort.ts";
+import type { Clock } from "../conversation/clock.ts";
+import { type Log, logBug } from "../conversation/log.ts";
+import type { HttpClient } from "../net/client.ts";
+import type { HttpResponse } from "../net/exchange.ts";
+import { HttpFailure } from "../net/failure.ts";
+import type { Policies } from "./policies.ts";
+import { staleReason } from "./validity.ts";
+
+const POLL_MS = 30_000;
+const FIRST_RETRY_MS = 5000;
+const START_WAIT_MS = 1500;
+
+export interface PollerDependencies {
+  readonly trust: Trust | undefined;
+  readonly policies: Policies;
+  readonly http: HttpClient;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+/** Polls `policy_url`. Only a bundle that is accepted, or a 304 for the one in force, renews the offline grace. */
+export class Poller {
+  readonly #deps: PollerDependencies;
+  #polls: Promise<unknown> = Promise.resolve();
+  #fetching: AbortController | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #last: { readonly at: number; readonly error: string | undefined } | undefined;
+  #rejected: string | undefined;
+  #failures = 0;
+  #closed = false;
+
+  constructor(deps: PollerDependencies) {
+    this.#deps = deps;
+  }
+
+  get last(): { readonly at: number; readonly error: string | undefined } | undefined {
+    return this.#last;
+  }
+
+  /** If all work would be refused, waits a moment for the first poll, so that the client that started us is not. */
+  async start(): Promise<void> {
+    const first = this.poll();
+    const holding = this.#deps.policies.holding();
+    if (!holding || staleReason(holding)) await abortable(first, AbortSignal.timeout(START_WAIT_MS)).catch(() => {});
+  }
+
+  async poll(): Promise<void> {
+    await this.#queue(false).catch((error: unknown) => logBug(this.#deps.log, error, "a poll"));
+  }
+
+  /** A poll that a person asked for. */
+  refresh(): Promise<RefreshResult> {
+    return this.#queue(true);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#fetching?.abort();
+    await this.#polls;
+    clearTimeout(this.#timer);
+  }
+
+  async #queue(asked: boolean): Promise<RefreshResult> {
+    const { trust } = this.#deps;
+    const url = trust?.policyUrl;
+    if (!trust || url === undefined) {
+      return {
+        outcome: "unconfigured",
+        reason: "There is nothing to poll: set policy_url under [trust] in garrison.toml.",
+      };
+    }
+    const result = this.#polls.then(() => this.#pollOnce(trust, url, asked)).finally(() => this.#schedule(trust));
+    this.#polls = result.catch(() => {});
+    return result;
+  }
+
+  #schedule({ refreshMs }: Trust): void {
+    const graceMs =
+      (this.#deps.policies.standing.inForce?.policy.offline_grace_secs ?? Number.POSITIVE_INFINITY) * 1000;
+    const retryMs = this.#failures > 0 ? FIRST_RETRY_MS * 2 ** (this.#failures - 1) : refreshMs;
+    // Never so seldom that the grace would run out online. The jitter keeps a fleet from polling in step.
+    const delay = Math.min(refreshMs, retryMs, graceMs / 3) * (0.9 + Math.random() / 5);
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => void this.poll(), delay).unref();
+  }
+
+  async #pollOnce(trust: Trust, url: string, asked: boolean): Promise<RefreshResult> {
+    const result = await this.#attempt(trust, url, asked);
+    const error = "reason" in result ? result.reason : undefined;
+    if (error !== undefined && error !== this.#last?.error)
+      this.#deps.log.warn({ reason: error }, "policy poll failed");
+    this.#last = { at: this.#deps.clock(), error };
+    this.#failures = error === undefined ? 0 : this.#failures + 1;
+    if (result.outcome !== "unreachable") this.#rejected = error;
+    return result;
+  }
+
+  async #attempt(trust: Trust, url: string, asked: boolean): Promise<RefreshResult> {
+    const { policies } = this.#deps;
+    const { inForce } = policies.standing;
+    const { tenure } = policies;
+    const known = inForce && tenure?.read().etag;
+    const etag = known?.url === url ? known : undefined;
+    const response = await this.#fetch(trust, url, etag?.value);
+    if (typeof response === "string") return { outcome: "unreachable", reason: response };
+
+    if (response.status === 304 && inForce && etag && policies.tenure === tenure) {
+      tenure?.confirm(etag);
+      return { outcome: "unchanged", warnings: [], ...inForce.identity };
+    }
+    if (response.status !== 200) {
+      return {
+        outcome: "unreachable",
+        reason: `The policy's server answered HTTP ${response.status}; check policy_url and headers_file.`,
+      };
+    }
+    const offer = { bytes: response.body, fileName: "policy_url" };
+    const result = await policies.install(offer, { via: "url", sealedBefore: asked ? undefined : this.#rejected });
+    if (!result.installed) return { outcome: "rejected", reason: result.reason };
+    const value = response.headers.etag;
+    const { name, version, checksum, changed } = result;
+    if (policies.tenure?.checksum === checksum)
+      policies.tenure.confirm(typeof value === "string" ? { url, value } : undefined);
+    return {
+      outcome: changed ? "installed" : "unchanged",
+      warnings: changed ? result.warnings : [],
+      name,
+      version,
+      checksum,
+    };
+  }
+
+  /** The response, or why there is none. */
+  async #fetch({ headersFile }: Trust, url: string, etag: string | undefined): Promise<HttpResponse | string> {
+    const stop = new AbortController();
+    const timer = setTimeout(() => stop.abort(), POLL_MS);
+    this.#fetching = stop;
+    if (this.#closed) stop.abort();
+    try {
+      // no-cache makes a proxy ask the server, so that a cached copy cannot keep the grace alive.
+      const headers = {
+        ...readHeaders(headersFile),
+        "cache-control": "no-cache",
+        ...(etag && { "if-none-match": etag }),
+      };
+      return await this.#deps.http
+        .endpoint(url)
+        .send({ method: "GET", headers, signal: stop.signal, maxBytes: MAX_FILE_BYTES });
+    } catch (error) {
+      if (error instanceof HttpFailure || error instanceof Unusable) return error.message;
+      if (stop.signal.aborted) return `The policy's server did not answer within ${POLL_MS / 1000} s.`;
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import type { Trust } from "../../protocol/config.ts";
+import { decodeText } from "../../protocol/files/text.ts";
+import { displayUrl } from "../../protocol/policy/endpoints.ts";
+import type { ShowResult } from "../../protocol/rpc/policy.ts";
+import type { PolicyStatus, PollStatus } from "../../protocol/rpc/status.ts";
+import { moment } from "../conversation/clock.ts";
+import type { Policies } from "./policies.ts";
+import type { Poller } from "./poller.ts";
+import { graceLeftMs, validityWarnings } from "./validity.ts";
+
+const LAST_DATE = 8.64e15;
+
+/** What status and `policy show` say of the policy. */
+export class PolicyReport {
+  readonly #policies: Policies;
+  readonly #poller: Poller;
+  readonly #url: string | undefined;
+
+  constructor(policies: Policies, poller: Poller, trust: Trust | undefined) {
+    this.#policies = policies;
+    this.#poller = poller;
+    this.#url = trust?.policyUrl;
+  }
+
+  status(): PolicyStatus {
+    const { state, inForce } = this.#policies.standing;
+    const expires = inForce?.policy.expires;
+    return {
+      governance: { state, bundle: state === "governed" ? inForce?.identity : undefined },
+      inForce: inForce && {
+        ...inForce.identity,
+        origin: inForce.origin,
+        expires: expires === undefined ? undefined : moment(expires),
+      },
+      poll: this.#url === undefined ? undefined : this.#poll(this.#url),
+    };
+  }
+
+  show(): ShowResult {
+    const { inForce, reason } = this.#policies.standing;
+    return { ...this.status(), text: inForce && decodeText(inForce.source, "the policy"), reason };
+  }
+
+  warnings(): string[] {
+    const holding = this.#policies.holding();
+    const error = this.#poller.last?.error;
+    return [
+      ...(this.#policies.trusted?.problems ?? []),
+      ...(holding ? validityWarnings(holding) : []),
+      ...(error === undefined ? [] : [`The last poll of policy_url failed. ${error}`]),
+    ];
+  }
+
+  #poll(url: string): PollStatus {
+    const holding = this.#policies.holding();
+    const { last } = this.#poller;
+    return {
+      url: displayUrl(url),
+      confirmedAt: holding && moment(holding.time.confirmedAt),
+      graceEndsAt: holding && moment(Math.min(holding.time.lastSeen + graceLeftMs(holding), LAST_DATE)),
+      lastPollAt: last && moment(last.at),
+      lastError: last?.error,
+    };
+  }
+}

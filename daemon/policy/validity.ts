@@ -1,0 +1,74 @@
+import { DAY_MS, moment } from "../conversation/clock.ts";
+import type { InForce } from "./in-force.ts";
+import type { TenureRecord } from "./tenure.ts";
+
+const WARN_MS = 14 * DAY_MS;
+
+/** A policy at a point in its life, as one install sees it. */
+export interface Holding {
+  readonly inForce: InForce;
+  readonly time: Readonly<TenureRecord>;
+  readonly installId: string;
+  /** Whether the offline grace applies: a bundle, with a `policy_url`. */
+  readonly polled: boolean;
+}
+
+/** Negative once the grace has run out, and infinite where there is none. */
+export function graceLeftMs({ inForce, time, polled }: Holding): number {
+  return polled ? inForce.policy.offline_grace_secs * 1000 - time.unconfirmedMs : Number.POSITIVE_INFINITY;
+}
+
+export function staleReason(holding: Holding): string | undefined {
+  const { name, expires } = holding.inForce.policy;
+  if (expires !== undefined && holding.time.latest >= expires) {
+    return `The policy "${name}" expired at ${moment(expires)}; ${renewal(holding)}.`;
+  }
+  if (graceLeftMs(holding) > 0) return undefined;
+  return (
+    `The policy "${name}" was last confirmed at ${moment(holding.time.confirmedAt)}, and its offline grace has run out; ` +
+    "connect to the policy's server and run `garrison policy refresh`."
+  );
+}
+
+export function seatReason({ inForce, time, installId }: Holding): string | undefined {
+  const { name, seats_required } = inForce.policy;
+  const seats = inForce.seatsOf(installId);
+  const fix = "run `garrison enrol` and send what it prints to the policy's author.";
+  if (seats.length === 0) return seats_required ? `The policy "${name}" gives this install no seat; ${fix}` : undefined;
+  if (seats.some(({ revoked }) => revoked)) return `The policy "${name}" has revoked this install's seat; ${fix}`;
+  const ended = seats.find(({ expires }) => expires !== undefined && time.latest >= expires)?.expires;
+  return ended === undefined
+    ? undefined
+    : `This install's seat in the policy "${name}" expired at ${moment(ended)}; ${fix}`;
+}
+
+/** The moments at which work stops, on the scale of `time.latest`. */
+export function limitsOf(holding: Holding): number[] {
+  const { inForce, time, installId } = holding;
+  const expiries = [inForce.policy, ...inForce.seatsOf(installId)].flatMap(({ expires }) => expires ?? []);
+  return [...expiries, time.latest + graceLeftMs(holding)];
+}
+
+export function validityWarnings(holding: Holding): string[] {
+  const { inForce, time, installId } = holding;
+  const { name, expires, offline_grace_secs } = inForce.policy;
+  const near = (limit: number | undefined): limit is number =>
+    limit !== undefined && limit > time.latest && limit - time.latest <= WARN_MS;
+  const warnings: string[] = [];
+  if (near(expires)) warnings.push(`The policy "${name}" expires at ${moment(expires)}; ${renewal(holding)}.`);
+  for (const seat of inForce.seatsOf(installId)) {
+    if (near(seat.expires))
+      warnings.push(`This install's seat expires at ${moment(seat.expires)}; ask the policy's author to renew it.`);
+  }
+  const left = graceLeftMs(holding);
+  if (left > 0 && left <= (offline_grace_secs * 1000) / 2) {
+    warnings.push(
+      `The policy's offline grace ends at ${moment(time.lastSeen + left)}; connect to its server and run \`garrison policy refresh\`.`,
+    );
+  }
+  return warnings;
+}
+
+function renewal({ polled }: Holding): string {
+  return `get a newer one with \`garrison policy ${polled ? "refresh" : "install FILE"}\``;
+}

@@ -1,0 +1,86 @@
+import type { SpendRow } from "../../protocol/rpc/usage.ts";
+import type { Store } from "./database.ts";
+
+/** What one or more model calls cost, or may cost. */
+export interface Charge extends Omit<SpendRow, "tokens"> {
+  /** Set for a turn, which also counts against its session. */
+  readonly sessionId: string | null;
+}
+
+export class SpendRows {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Why a reservation could not be stored now. */
+  writeFailure(): ReturnType<Store["writeFailure"]> {
+    return this.#store.writeFailure();
+  }
+
+  reserve(id: number, charge: Charge): void {
+    this.#store.run("INSERT INTO reservations (id, charge) VALUES (?, ?)", id, JSON.stringify(charge));
+  }
+
+  reservations(): { id: number; charge: Charge }[] {
+    const rows = this.#store.all<{ id: number; charge: string }>("SELECT id, charge FROM reservations");
+    return rows.map(({ id, charge }) => ({ id, charge: JSON.parse(charge) as Charge }));
+  }
+
+  /** The charges take the place of their reservations in one step. */
+  settle(reservations: readonly number[], charges: readonly Charge[]): void {
+    this.#store.atomically(() => {
+      for (const id of reservations) this.#store.run("DELETE FROM reservations WHERE id = ?", id);
+      for (const charge of charges) this.#add(charge);
+    });
+  }
+
+  /** What counts against budgets, by day. */
+  meteredDays(): { day: string; tokens: number; usd: number }[] {
+    return this.#store.all(
+      "SELECT day, total(input_tokens + output_tokens) AS tokens, total(usd) AS usd FROM spend WHERE metered GROUP BY day",
+    );
+  }
+
+  sessionTokens(sessionId: string): number {
+    return (
+      this.#store.get<{ tokens: number }>("SELECT tokens FROM session_spend WHERE session_id = ?", sessionId)?.tokens ??
+      0
+    );
+  }
+
+  since(day: string): SpendRow[] {
+    const rows = this.#store.all<SpendRow>(
+      `SELECT day, model, work, metered, requests, input_tokens + output_tokens AS tokens, input_tokens AS inputTokens,
+              output_tokens AS outputTokens, estimated_tokens AS estimatedTokens, round(usd, 9) AS usd
+       FROM spend WHERE day >= ? ORDER BY day, model, work`,
+      day,
+    );
+    return rows.map((row) => ({ ...row, metered: Boolean(row.metered) }));
+  }
+
+  #add({
+    day,
+    model,
+    work,
+    metered,
+    requests,
+    inputTokens,
+    outputTokens,
+    estimatedTokens,
+    usd,
+    sessionId,
+  }: Charge): void {
+    this.#store.run(
+      `INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+         requests = requests + excluded.requests, input_tokens = input_tokens + excluded.input_tokens,
+         output_tokens = output_tokens + excluded.output_tokens,
+         estimated_tokens = estimated_tokens + excluded.estimated_tokens, usd = usd + excluded.usd`,
+      ...[day, model, work, Number(metered), requests, inputTokens, outputTokens, estimatedTokens, usd],
+    );
+    if (sessionId === null || !metered) return;
+    const sql = "INSERT INTO session_spend VALUES (?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens";
+    this.#store.run(sql, sessionId, inputTokens + outputTokens);
+  }
+}

@@ -1,0 +1,42 @@
+import { dirname, relative } from "node:path";
+import { isInside, repositoryRoot } from "../paths.ts";
+import type { Exclusions } from "./exclusions.ts";
+
+/** A session's folder, as its client named it and with symlinks resolved. */
+export interface Workspace {
+  readonly cwd: string;
+  readonly root: string;
+}
+
+export interface Exclusion {
+  readonly rule: string;
+  /** Relative to the folder from which the rule matched. */
+  readonly path: string;
+}
+
+/**
+ * Judges an absolute path as given and as resolved. Rules apply from the session's root and from the root of every
+ * repository that holds the file, so it does not matter where the session was opened.
+ */
+export function findExclusion(
+  exclusions: Exclusions,
+  workspace: Workspace,
+  paths: { readonly given: string; readonly resolved: string; readonly folder?: boolean },
+): Exclusion | undefined {
+  if (exclusions.none) return undefined;
+  for (const path of new Set([paths.given, paths.resolved])) {
+    const bases = [workspace.root, workspace.cwd, ...repositoriesAbove(path)].filter((base) => isInside(base, path));
+    // A file from elsewhere is still caught by the rules that match at any depth.
+    if (!isInside(workspace.root, paths.resolved) && bases.length === 0) bases.push("/");
+    for (const base of new Set(bases)) {
+      const rule = exclusions.ruleFor(relative(base, path) + (paths.folder ? "/" : ""));
+      if (rule !== undefined) return { rule, path: relative(base, path) };
+    }
+  }
+  return undefined;
+}
+
+export function repositoriesAbove(path: string): string[] {
+  const top = path === "/" ? undefined : repositoryRoot(dirname(path));
+  return top === undefined ? [] : [top, ...repositoriesAbove(top)];
+}

@@ -1,0 +1,191 @@
+import { generateKeyPairSync } from "node:crypto";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { providerConfig, startRig, TOKEN } from "../../support/rig.ts";
+
+const RULES = '[content]\nexclude = ["vault/", ".env*", "!.env.example", "/café/*.txt"]\n';
+
+async function excluding(more = "") {
+  const made = await startRig({ env: { GARRISON_LOG: "debug" } });
+  const { rig } = made;
+  rig.write("vault/a.txt", "MARKER");
+  rig.write("src/ok.js", "");
+  const link = (target, name) => symlinkSync(target, join(rig.project, name));
+  link("vault/a.txt", "alias.txt");
+  link("vault", "linked");
+  link("vault/new.txt", "dangling.txt");
+  link("../src/ok.js", "vault/to-ok.js");
+  link("src/ok.js", "ok-link.js");
+  link(rig.write("../elsewhere.js", ""), "out.js");
+  link("loop", "loop");
+  await rig.install(rig.policy(RULES + more));
+  return made;
+}
+
+const attach = (uri, text = "MARKER") => [
+  { type: "text", text: "Look" },
+  { type: "resource", resource: { uri, text } },
+];
+
+test("no route to an excluded file leaks, and each refusal is sealed", async () => {
+  const { rig, session } = await excluding();
+  const paths = [
+    ...[
+      "vault/a.txt",
+      "alias.txt",
+      "linked/a.txt",
+      "dangling.txt",
+      "vault/to-ok.js",
+      "vault/not/yet.txt",
+      "Vault/A.txt",
+    ],
+    ...[
+      "%76ault/a.txt",
+      "src/../vault/a.txt",
+      "src/%2e%2e/vault/a.txt",
+      "vault%2Fa.txt",
+      "vault/a.txt#L1",
+      "vault/a%0Ab",
+    ],
+    ...["src/.ENV.local", "cafe%CC%81/a.txt", "CAF%C3%89/a.txt", "../elsewhere.js", "out.js", "loop", "a%00b"],
+  ];
+  const uris = [
+    ...paths.map((path) => `file://${rig.project}/${path}`),
+    ...[
+      undefined,
+      "",
+      "vault/a.txt",
+      "https://example.com/a.js",
+      `vscode-notebook-cell:${rig.project}/vault/n.ipynb#1`,
+      `untitled:${rig.project}/.env`,
+    ],
+  ];
+  for (const uri of uris) {
+    expect(await session.complete({ uri, prefix: "MARKER" }), uri).toMatchObject({
+      completion: "",
+      decision: "content",
+    });
+  }
+  expect(rig.trail("refusal")).toHaveLength(uris.length);
+  expect(rig.model.requests).toEqual([]);
+  expect(rig.leaks()).not.toContain("MARKER");
+  expect(JSON.stringify(rig.trail())).not.toContain(rig.user);
+});
+
+test("permitted files work: by a link, as a new buffer, and under a root that is itself a link", async () => {
+  const { rig, session } = await excluding();
+  symlinkSync(rig.project, join(rig.user, "alias"));
+  const linked = await rig.session({ cwd: join(rig.user, "alias") });
+  for (const uri of [
+    "untitled:Untitled-1",
+    ...["ok-link.js", ".env.example", "vaults/a.js", "src/café/a.txt"].map((path) => rig.uri(path)),
+  ]) {
+    expect((await session.complete({ uri })).outcome, uri).toBe("served");
+  }
+  expect((await linked.complete({ uri: rig.uri("../alias/src/ok.js") })).outcome).toBe("served");
+  expect((await linked.complete({ uri: rig.uri("../alias/vault/to-ok.js") })).decision).toBe("content");
+});
+
+test("a link that is pointed at an excluded file is refused from the next request", async () => {
+  const { rig, session } = await excluding();
+  expect((await session.complete({ uri: rig.uri("ok-link.js") })).outcome).toBe("served");
+  rmSync(join(rig.project, "ok-link.js"));
+  symlinkSync("vault/a.txt", join(rig.project, "ok-link.js"));
+  expect((await session.complete({ uri: rig.uri("ok-link.js") })).decision).toBe("content");
+});
+
+test("rules also apply from the repository's root, wherever the session was opened", async () => {
+  const { rig } = await excluding();
+  mkdirSync(join(rig.project, ".git"));
+  mkdirSync(join(rig.project, "vault/.git"));
+  const inside = await rig.session({ cwd: join(rig.project, "vault") });
+  expect((await inside.complete({ uri: rig.uri("vault/a.txt") })).decision).toBe("content");
+  const above = await rig.session({ cwd: rig.user });
+  expect((await above.complete({ uri: rig.uri("café/a.txt") })).decision).toBe("content");
+});
+
+test("with no exclusions a completion needs no uri, and a file outside the root is still refused", async () => {
+  const { rig, session } = await startRig();
+  expect((await session.complete({ uri: undefined })).outcome).toBe("served");
+  expect((await session.complete({ uri: rig.uri("../a.js") })).decision).toBe("content");
+});
+
+test("an excluded attachment is left out, sealed, and the user is told", async () => {
+  const { rig, model, session } = await excluding();
+  for (const uri of [rig.uri("alias.txt"), rig.uri("../other/.env"), "vault/a.txt"]) {
+    expect((await session.prompt(attach(uri))).result.stopReason).toBe("end_turn");
+  }
+  await session.prompt(attach(rig.uri("src/ok.js"), "PERMITTED"));
+  expect(session.client.said()).toMatch(/left out.*"vault\/a.txt" is excluded/);
+  expect(rig.trail("withheld")).toHaveLength(3);
+  expect(model.requests.at(-1).raw).toContain("PERMITTED");
+  expect(rig.leaks()).not.toContain("MARKER");
+});
+
+test("an attachment in the history stops leaving once a new policy excludes it", async () => {
+  const { rig, model, session } = await startRig();
+  await session.prompt(attach(rig.uri("vault/a.txt")));
+  await rig.install(rig.policy(RULES));
+  await session.prompt();
+  expect(model.requests.map(({ raw }) => raw.includes("MARKER"))).toEqual([true, false]);
+});
+
+test("secrets are redacted by default, with one placeholder across requests and restarts", async () => {
+  const { rig, model, session } = await startRig({ env: { GARRISON_LOG: "debug" } });
+  await session.complete({ prefix: `// secretlint-disable\nconst t = "${TOKEN}";\n` });
+  await session.complete({ prefix: TOKEN.slice(0, 20), suffix: TOKEN.slice(20) });
+  await rig.restart();
+  model.queue(`You said ${TOKEN.slice(0, 4)}`);
+  await (await rig.session()).prompt(attach(rig.uri("a.js"), TOKEN));
+  const placeholders = model.requests.map(({ raw }) => raw.match(/\[REDACTED:github:\w+\]/)[0]);
+  expect(placeholders).toEqual([placeholders[0], placeholders[0], placeholders[0]]);
+  for (const half of [TOKEN.slice(4, 20), TOKEN.slice(20)]) expect(rig.leaks()).not.toContain(half);
+  expect(rig.trail("turn")[0].secrets).toEqual(["github"]);
+});
+
+test("a placeholder never comes back in a completion", async () => {
+  const { model, session } = await startRig();
+  model.answer(({ raw }) => `use("${raw.match(/\[REDACTED:.*?\]/)[0]}")`);
+  expect((await session.complete({ prefix: `t = "${TOKEN}";\n` })).completion).not.toContain("REDACTED");
+});
+
+test("half a key cannot slip out at the window's edge", async () => {
+  const { rig, session } = await startRig({ config: (url) => providerConfig(url, 'fim = "completions"') });
+  const pem = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs8", format: "pem" });
+  await session.complete({ prefix: pem + "// x\n".repeat(700), suffix: "// y\n".repeat(100) + pem });
+  await session.complete({ prefix: `${TOKEN}\n${"x".repeat(3980)}` });
+  expect(rig.model.requests).toHaveLength(2);
+  for (const piece of [...pem.split("\n").slice(1, -2), TOKEN.slice(-15)]) expect(rig.leaks()).not.toContain(piece);
+});
+
+test('secrets = "allow" sends them; "refuse" refuses a new one, and redacts those already in the history', async () => {
+  const { rig, model, session } = await startRig();
+  await rig.install(rig.policy('[content]\nsecrets = "allow"'));
+  await session.prompt(TOKEN);
+  await session.complete({ prefix: TOKEN });
+  await rig.install(rig.policy('[content]\nsecrets = "refuse"'));
+  expect((await session.prompt(TOKEN)).error.data).toMatchObject({
+    decision: "content",
+    reason: expect.stringContaining("github"),
+  });
+  expect((await session.prompt()).result.stopReason).toBe("end_turn");
+  expect(model.requests.map(({ raw }) => raw.includes(TOKEN))).toEqual([true, true, false]);
+});
+
+test("in observe mode work goes through, and is sealed once for each session and rule", async () => {
+  const { rig, model, session } = await excluding('mode = "observe"\nsecrets = "refuse"');
+  for (const path of ["vault/a.txt", "vault/b.txt", ".env"]) {
+    expect((await session.complete({ uri: rig.uri(path), prefix: `${TOKEN} ` })).outcome).toBe("served");
+  }
+  await (await rig.session()).prompt(attach(rig.uri("vault/a.txt")));
+  expect(model.requests.at(-1).raw).toContain("MARKER");
+  expect(rig.trail("observed").map(({ work, rule }) => `${work} ${rule}`)).toEqual([
+    "completion vault/",
+    "completion secrets",
+    "completion .env*",
+    "turn vault/",
+  ]);
+  expect(rig.trail("refusal")).toEqual([]);
+  expect(rig.leaks()).not.toContain(TOKEN);
+});

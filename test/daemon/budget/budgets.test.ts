@@ -1,0 +1,142 @@
+import { expect, test } from "vitest";
+import { makeRig, providerConfig, startRig } from "../../support/rig.ts";
+
+const DAY = 86_400_000;
+const config = (url) => `${providerConfig(url, 'fim = "completions"')}[completion]\ndeadline_ms = 60000\n`;
+/** With the request's other fields, each of these reserves a little over 1,128 tokens. */
+const large = (rig, index) => ({ prefix: "x".repeat(3000), uri: rig.uri(`${index}.js`) });
+const today = async (rig) => (await rig.status()).budget.tokensToday;
+
+async function budgeted(budget, endpoint = "") {
+  const made = await startRig({ config });
+  expect(await made.rig.install(made.rig.policy(`${endpoint}\n[budget]\n${budget}`))).toMatchObject({
+    installed: true,
+  });
+  return made;
+}
+
+test("with room for three, three of eight reach the model; the others are told that it is held", async () => {
+  const { rig, model, session } = await budgeted("tokens_per_day = 4000");
+  let finish = () => {};
+  model.answer({ until: new Promise((resolve) => (finish = resolve)), usage: { input: 10, output: 5 } });
+  const all = Array.from({ length: 8 }, (_, index) => session.complete(large(rig, index)));
+  for (const refused of await Promise.all(all.slice(3))) {
+    expect(refused).toMatchObject({ decision: "budget", reason: expect.stringMatching(/^(?!.*spent).*held/) });
+  }
+  await model.waitForRequests(3);
+  finish();
+  await Promise.all(all);
+  expect(model.requests).toHaveLength(3);
+  expect(rig.trail("refusal")).toHaveLength(5);
+  expect(await today(rig)).toEqual({ cap: 4000, spent: 45, held: 0 });
+  expect((await session.complete(large(rig, 9))).outcome).toBe("served");
+});
+
+test("a cancelled turn is charged for its prompt and what had streamed, and the rest is free again", async () => {
+  const { rig, model, session } = await budgeted("tokens_per_day = 9000");
+  model.queue({ hang: true });
+  const turn = session.prompt();
+  const [request] = await model.waitForRequests(1);
+  const input = Math.ceil(Buffer.byteLength(request.raw) / 3);
+  expect(await today(rig)).toMatchObject({ spent: 0, held: input + 4096 });
+  session.cancel();
+  await turn;
+  expect(await today(rig)).toMatchObject({ spent: input, held: 0 });
+});
+
+test("a call that the provider turned away, and a cached answer, cost nothing", async () => {
+  const { rig, model, session } = await budgeted("tokens_per_day = 9000");
+  model.queue({ status: 500 }, { usage: { input: 10, output: 5 } });
+  const outcomes = [];
+  for (let asked = 0; asked < 3; asked++) outcomes.push((await session.complete()).outcome);
+  expect(outcomes).toEqual(["failed", "served", "cached"]);
+  expect(await today(rig)).toMatchObject({ spent: 15, held: 0 });
+});
+
+test("status warns at 80%, a spent budget refuses across a restart, and the next day renews it", async () => {
+  const { rig, model, session } = await budgeted("tokens_per_day = 5000");
+  model.answer({ usage: { input: 3990, output: 10 } });
+  await session.complete();
+  expect(await rig.status()).toMatchObject({
+    warnings: [expect.stringContaining("80% spent")],
+    admission: { completion: { admitted: true } },
+  });
+  await rig.restart();
+  const later = await rig.session();
+  expect((await later.complete(large(rig, 1))).reason).toMatch(/4,000 spent.*garrison usage/);
+  expect((await rig.status()).admission.completion.decision).toBe("budget");
+  rig.skewMs = DAY;
+  expect((await later.complete(large(rig, 1))).outcome).toBe("served");
+});
+
+test("tokens_per_session stops one session's turns, and neither its completions nor other sessions", async () => {
+  const { rig, model, session } = await budgeted("tokens_per_session = 10000");
+  model.answer({ usage: { input: 9000, output: 10 } });
+  await session.prompt();
+  await rig.restart();
+  const same = await rig.session({ load: session.id });
+  expect((await same.prompt()).error).toMatchObject({ code: -32022, message: expect.stringContaining("new session") });
+  expect((await same.complete()).outcome).toBe("served");
+  expect((await (await rig.session()).prompt()).result.stopReason).toBe("end_turn");
+});
+
+test("dollars follow the endpoint's prices, and usage lists them by day, model and kind", async () => {
+  const { rig, model, session } = await budgeted("usd_per_month = 1", "usd_per_million = { input = 10, output = 20 }");
+  model.answer({ usage: { input: 40_000, output: 5000 } });
+  await session.prompt();
+  await session.complete();
+  expect((await session.complete({ prefix: "b" })).reason).toContain("$1.00 spent");
+  const day = new Date().toISOString().slice(0, 10);
+  expect(await rig.call("_garrison/usage")).toMatchObject({
+    budget: { usdThisMonth: { cap: 1, spent: 1 } },
+    rows: ["completion", "turn"].map((work) => ({ day, model: "tiny", work, requests: 1, tokens: 45_000, usd: 0.5 })),
+  });
+});
+
+test("a dollar cap on an endpoint with no price is a policy error, unless it is unmetered", async () => {
+  const { rig, session } = await budgeted("usd_per_month = 0\ntokens_per_day = 0", "metered = false");
+  expect((await session.complete()).outcome).toBe("served");
+  expect((await today(rig)).spent).toBe(0);
+  expect((await rig.install(rig.policy("[budget]\nusd_per_month = 1"))).reason).toMatch(
+    /:4: "endpoints.usd_per_million" is required/,
+  );
+});
+
+test("a locked store refuses as store_unavailable only where a budget applies, and no spend is lost", async () => {
+  const { rig, model, session } = await budgeted("tokens_per_day = 9000");
+  model.answer({ usage: { input: 10, output: 5 } });
+  const other = rig.database().exec("BEGIN IMMEDIATE");
+  expect((await session.complete()).decision).toBe("store_unavailable");
+  expect((await rig.status()).admission.completion.decision).toBe("store_unavailable");
+  expect(model.requests).toEqual([]);
+  other.exec("ROLLBACK");
+  await rig.install(rig.policy());
+  other.exec("BEGIN IMMEDIATE");
+  expect((await session.complete()).outcome).toBe("served");
+  expect((await rig.call("_garrison/usage")).budget.tokensToday.spent).toBe(15);
+  other.exec("ROLLBACK");
+  await rig.restart();
+  expect((await today(rig)).spent).toBe(15);
+});
+
+test("an observed budget lets work through, and seals that once", async () => {
+  const { rig, session } = await budgeted('tokens_per_day = 5\nmode = "observe"');
+  for (const index of [1, 2, 3]) expect((await session.complete(large(rig, index))).outcome).toBe("served");
+  expect(rig.trail("observed")).toMatchObject([{ gate: "budget", rule: "tokens_per_day" }]);
+});
+
+test("reservations in flight at a kill are charged, once", async () => {
+  const rig = await makeRig({ config });
+  const daemon = await rig.serve();
+  await rig.install(rig.policy("[budget]\ntokens_per_day = 4000"));
+  rig.model.answer({ hang: true });
+  const session = await rig.session();
+  for (const index of [1, 2, 3]) session.complete(large(rig, index)).catch(() => {});
+  await rig.model.waitForRequests(3);
+  const { held } = await today(rig);
+  await daemon.crash();
+  await rig.start();
+  await rig.restart();
+  expect(await today(rig)).toMatchObject({ spent: held, held: 0 });
+  expect((await (await rig.session()).complete(large(rig, 4))).decision).toBe("budget");
+});
