@@ -3,6 +3,8 @@ export const EXIT = {
   malfunction: 1,
   unusable: 2,
   refused: 3,
+  checkpoint: 4,
+  filter: 5,
 } as const;
 
 /** Input or set-up that cannot be used. The message names the cause and the fix; a command exits 2 with it. */

@@ -4,6 +4,9 @@ import { VERSION } from "../../protocol/version.ts";
 import { define } from "./define.ts";
 import { printable } from "./output.ts";
 import { definePolicy } from "./program-policy.ts";
+import { defineTrailChecks } from "./program-trail-checks.ts";
+import { defineTrailUpkeep } from "./program-trail-upkeep.ts";
+import { defineTrailViews } from "./program-trail-views.ts";
 
 export function buildProgram(): Command {
   const program = new Command("garrison")
@@ -13,7 +16,8 @@ export function buildProgram(): Command {
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.unusable));
   defineEveryday(program);
   definePolicy(program.command("policy").description("write, sign, install and inspect policies"));
-  defineTrail(program.command("trail").description("check the audit trail"));
+  const trail = program.command("trail").description("check, read and ship the audit trail");
+  for (const defineSome of [defineTrailChecks, defineTrailViews, defineTrailUpkeep]) defineSome(trail);
   defineDaemon(program);
   return program;
 }
@@ -65,15 +69,6 @@ function defineEveryday(program: Command): void {
     },
     reports: false,
     load: () => import("./commands/acp.ts"),
-  });
-}
-
-function defineTrail(trail: Command): void {
-  define(trail, {
-    usage: "verify [file]",
-    summary: "check a trail, by default this install's; needs no daemon",
-    example: "trail verify trail.jsonl",
-    load: () => import("./commands/trail-verify.ts"),
   });
 }
 

@@ -43,7 +43,7 @@ export class Trail {
 
   private constructor(deps: TrailDependencies) {
     this.#deps = deps;
-    this.key = verifierKey(`garrison/${deps.install.id}/1`, deps.install.privateKey);
+    this.key = verifierKey(`garrison/${deps.install.id}/1`, deps.install.privateKey).text;
     this.#backlog = new Backlog(deps.store);
   }
 

@@ -2,14 +2,32 @@ import { createHash, createPublicKey, type KeyObject } from "node:crypto";
 
 const ED25519 = 1;
 
+/** A C2SP signed note's verifier key. */
+export interface VerifierKey {
+  /** `name+id+base64(algorithm, key)` */
+  readonly text: string;
+  readonly name: string;
+  readonly id: Buffer;
+  readonly publicKey: KeyObject;
+}
+
 export function rawPublicKey(key: KeyObject): Buffer {
   const publicKey = key.type === "public" ? key : createPublicKey(key);
   return Buffer.from(publicKey.export({ format: "jwk" }).x ?? "", "base64url");
 }
 
-/** A C2SP signed note's verifier key: `name+id+base64(algorithm, key)`. */
-export function verifierKey(name: string, key: KeyObject): string {
+export function verifierKey(name: string, key: KeyObject): VerifierKey {
   const material = Buffer.concat([Buffer.of(ED25519), rawPublicKey(key)]);
-  const id = createHash("sha256").update(`${name}\n`).update(material).digest("hex").slice(0, 8);
-  return `${name}+${id}+${material.toString("base64")}`;
+  const id = createHash("sha256").update(`${name}\n`).update(material).digest().subarray(0, 4);
+  const publicKey = key.type === "public" ? key : createPublicKey(key);
+  return { text: `${name}+${id.toString("hex")}+${material.toString("base64")}`, name, id, publicKey };
+}
+
+/** Nothing unless the text is exactly what its own name and key give. */
+export function parseVerifierKey(text: string): VerifierKey | undefined {
+  const [, name, encoded] = /^([^\s+]+)\+[0-9a-f]{8}\+([A-Za-z0-9+/]{44})$/.exec(text) ?? [];
+  if (!name || !encoded) return undefined;
+  const x = Buffer.from(encoded, "base64").subarray(1).toString("base64url");
+  const key = verifierKey(name, createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x }, format: "jwk" }));
+  return key.text === text ? key : undefined;
 }

@@ -1,0 +1,5 @@
+import type { Command } from "commander";
+import { define } from "./define.ts";
+
+export function defineTrailViews(trail: Command): void {
+}

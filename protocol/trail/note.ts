@@ -1,0 +1,47 @@
+import { type KeyObject, sign, verify } from "node:crypto";
+import type { VerifierKey } from "./key.ts";
+
+const MAX_SIGNATURES = 100;
+
+/** A C2SP signed note. Nothing in it is to be believed before `isSignedBy`. */
+export interface Note {
+  /** Ends in a newline. */
+  readonly text: string;
+  readonly signatures: readonly { readonly name: string; readonly bytes: Buffer }[];
+}
+
+export function signNote(text: string, key: VerifierKey, privateKey: KeyObject): string {
+  const signature = Buffer.concat([key.id, sign(null, Buffer.from(text), privateKey)]);
+  return `${text}\n— ${key.name} ${signature.toString("base64")}\n`;
+}
+
+/** Takes a note as git or an editor may have left it: with a BOM, CRLF, or another number of last newlines. */
+export function parseNote(file: string): Note | undefined {
+  const note = file
+    .replace(/^\ufeff/, "")
+    .replaceAll("\r\n", "\n")
+    .trimEnd();
+  const split = note.lastIndexOf("\n\n");
+  if (split < 0 || /[^\P{Cc}\n]/u.test(note)) return undefined;
+  const lines = note.slice(split + 2).split("\n");
+  const signatures = lines.flatMap((line) => {
+    const [, name, encoded = ""] = /^— ([^\s+]+) (\S+)$/.exec(line) ?? [];
+    const bytes = strictBase64(encoded);
+    return name && bytes && bytes.length > 4 ? [{ name, bytes }] : [];
+  });
+  return signatures.length === lines.length && lines.length <= MAX_SIGNATURES
+    ? { text: note.slice(0, split + 1), signatures }
+    : undefined;
+}
+
+/** Signatures by other keys, such as a witness's, are ignored. */
+export function isSignedBy({ text, signatures }: Note, key: VerifierKey): boolean {
+  const own = signatures.filter(({ name, bytes }) => name === key.name && bytes.subarray(0, 4).equals(key.id));
+  return own.length > 0 && own.every(({ bytes }) => verify(null, Buffer.from(text), key.publicKey, bytes.subarray(4)));
+}
+
+/** Node's decoder skips what it does not know, so two texts could give one value. */
+export function strictBase64(text: string): Buffer | undefined {
+  const bytes = Buffer.from(text, "base64");
+  return bytes.toString("base64") === text ? bytes : undefined;
+}
