@@ -17,9 +17,9 @@ export type EntryFields = { readonly kind: string } & { readonly [Key in "seq" |
 };
 
 /** `,"hash":"<64 hex>"}` */
-const HASH_BYTES = 75;
+export const HASH_BYTES = 75;
 const TAIL = /^,"prev":"([0-9a-f]{64})","hash":"([0-9a-f]{64})"\}$/;
-const TAIL_BYTES = 149;
+export const TAIL_BYTES = 149;
 const START = /^\{"seq":([1-9]\d{0,14}),/;
 
 /** The line that follows `head`, without its line end, and the head that it makes. */

@@ -1,61 +1,123 @@
-import { createReadStream } from "node:fs";
-import { Unusable } from "../exit.ts";
-import { LineSplitter } from "../lines.ts";
-import { causeOf } from "../system-error.ts";
-import { EMPTY_HEAD, FORMAT, gapBetween, type Head, MAX_LINE_BYTES, readLink, trimLine } from "./line.ts";
+import { EXIT, Unusable } from "../exit.ts";
+import { Agreement } from "./agreement.ts";
+import { checkpointPath } from "./checkpoint.ts";
+import { awaitCheckpoint, type CheckpointFile, type FoundCheckpoint, findCheckpoint } from "./checkpoint-file.ts";
+import { parseEntry } from "./entry.ts";
+import { FilterTally } from "./filter-tally.ts";
+import { chainFinding, describeOutcome, findingsOf, span } from "./findings.ts";
+import { TrailReader } from "./reader.ts";
+import type { Verification, VerifyOptions } from "./verification.ts";
+import { Walk, type WalkOptions } from "./walk.ts";
 
-export type Verification =
-  | { readonly intact: true; readonly entries: number; readonly chainHead: string }
-  | { readonly intact: false; readonly line: number; readonly reason: string };
+export type { Verification, VerifyOptions };
 
-/** Walks the hash chain of a trail file in constant memory. */
-export async function verifyTrail(path: string): Promise<Verification> {
-  let head: Head = EMPTY_HEAD;
-  let blank = false;
-  let fault: string | undefined;
-  const check = (raw: Buffer): string | undefined => {
-    const line = trimLine(raw, head.seq === 0);
-    if (line.length === 0) {
-      blank = true;
-      return undefined;
-    }
-    if (blank) return "it is blank, and entries follow it";
-    const link = readLink(line);
-    if (typeof link === "string") return link;
-    const problem = gapBetween(head, link) ?? (link.seq === 1 ? genesisFault(line, path) : undefined);
-    if (problem === undefined) head = link;
-    return problem;
-  };
-  const lines = new LineSplitter(MAX_LINE_BYTES, {
-    line: (raw) => {
-      fault ??= check(raw);
-    },
-    tooLong: () => {
-      fault ??= "it is longer than the limit of 1 MiB";
-    },
-  });
-  try {
-    for await (const chunk of createReadStream(path)) {
-      lines.push(chunk);
-      if (fault !== undefined) break;
-    }
-  } catch (error) {
-    throw error instanceof Unusable ? error : new Unusable(`Cannot read ${path}: ${causeOf(error)}. Check the path.`);
-  }
-  lines.end();
-  if (fault !== undefined) return { intact: false, line: head.seq + 1, reason: fault };
-  if (head.seq === 0) throw new Unusable(`${path} is empty, so it proves nothing. Check the path.`);
-  return { intact: true, entries: head.seq, chainHead: head.hash };
+/** What holding the trail against its checkpoints gave. */
+interface Comparison {
+  readonly key?: string;
+  readonly checkpoint?: CheckpointFile;
+  readonly disagreement?: string;
 }
 
-function genesisFault(line: Buffer, path: string): string | undefined {
-  let entry: { kind?: unknown; format?: unknown };
+/** Checks a trail against its own chain, its checkpoint and the options, in constant memory. It may be live. */
+export async function verifyTrail(path: string, options: VerifyOptions = {}): Promise<Verification> {
+  const reader = await TrailReader.open(path);
   try {
-    entry = JSON.parse(line.toString());
-  } catch {
-    return "it is not valid JSON";
+    // Before the trail's length is taken: only what is on disk gets signed, so a live trail is never the shorter.
+    const found = options.checkpoint ?? findCheckpoint(checkpointPath(path));
+    const tally = new FilterTally(options.failOn ?? [], options.require ?? [], options.since?.size ?? 0);
+    const walk = new Walk(path, reader, withTally(options, tally));
+    for (const checkpoint of [found, ...earlierOf(options)]) {
+      if (typeof checkpoint !== "string") walk.chain.keepRootAt(checkpoint.size);
+    }
+    await walk.advance();
+    if (!walk.fault && !walk.genesis) throw new Unusable(`${path} is empty, so it proves nothing. Check the path.`);
+    const comparison = await compare(walk, found, checkpointPath(path), reader.isFile, options);
+    return conclude(walk, comparison, tally, options);
+  } finally {
+    await reader.close();
   }
-  if (entry.kind !== "genesis") return "the first entry is not a genesis entry";
-  if (entry.format !== FORMAT) throw new Unusable(`${path} is not in trail format ${FORMAT}. Upgrade Garrison.`);
-  return undefined;
+}
+
+function earlierOf(options: VerifyOptions): CheckpointFile[] {
+  return [options.extends, options.since].filter((checkpoint) => checkpoint !== undefined);
+}
+
+function withTally(options: VerifyOptions, tally: FilterTally): WalkOptions {
+  if (!options.failOn?.length && !options.require?.length) return options;
+  return {
+    ...options,
+    onLine: (line, seq) => {
+      tally.add(line, seq);
+      options.onLine?.(line, seq);
+    },
+    // A name that only appears past a break is no typing error, and must not hide the break.
+    onUnverified: (line) => {
+      const entry = parseEntry(line);
+      if (typeof entry !== "string") tally.names.see(entry);
+      return !tally.names.settled;
+    },
+  };
+}
+
+async function compare(
+  walk: Walk,
+  found: FoundCheckpoint,
+  path: string,
+  mayBeLive: boolean,
+  options: VerifyOptions,
+): Promise<Comparison> {
+  const { chain, genesis } = walk;
+  if (walk.fault || !genesis) return {};
+  const agreement = new Agreement(chain, genesis);
+  const checkpoint = typeof found === "string" ? undefined : found;
+  const compared = { key: agreement.key?.text, checkpoint };
+  const disagreement = [
+    options.key && agreement.withKey(options.key),
+    found === "damaged" ? `${path} is damaged: it is not a signed checkpoint.` : undefined,
+    ...[checkpoint, ...earlierOf(options)].map((one) => one && agreement.withCheckpoint(one)),
+  ].find((sentence) => sentence !== undefined);
+  if (disagreement || !(options.key || options.covered) || checkpoint?.size === chain.size) {
+    return { ...compared, disagreement };
+  }
+
+  // The goal is the entries read so far. Reading on to exactly the size that covers them leaves none unsigned.
+  const later = mayBeLive ? await awaitCheckpoint(path, chain.size, options) : undefined;
+  if (!later) {
+    const uncovered = `No checkpoint covers ${span((checkpoint?.size ?? 0) + 1, chain.size)}`;
+    const cause = checkpoint ? "the daemon stopped before it signed, or someone else wrote" : `${path} does not exist`;
+    return { ...compared, disagreement: `${uncovered}: ${cause}.` };
+  }
+  chain.keepRootAt(later.size);
+  if (later.size > chain.size) await walk.advance(later.size);
+  return { ...compared, checkpoint: later, disagreement: agreement.withCheckpoint(later) };
+}
+
+function conclude(walk: Walk, comparison: Comparison, tally: FilterTally, options: VerifyOptions): Verification {
+  const warnings = tally.names.check();
+  if (walk.fault) {
+    const unproved = ["Anything about a broken trail: no checkpoint or filter was checked."];
+    return { intact: false, exitCode: EXIT.refused, ...walk.fault, proved: [], unproved, warnings };
+  }
+  const { key, checkpoint, disagreement } = comparison;
+  const { seq: entries, hash: chainHead } = walk.chain.head;
+  const checked = checkpoint && {
+    origin: checkpoint.origin,
+    size: checkpoint.size,
+    root: checkpoint.root.toString("base64"),
+    text: checkpoint.text,
+  };
+  const intact = { intact: true, entries, chainHead, key, checkpoint: checked, warnings } as const;
+  if (disagreement) {
+    const unproved = ["That these are the entries that were sealed: anyone can compute a hash chain."];
+    return { ...intact, exitCode: EXIT.checkpoint, reason: disagreement, proved: [chainFinding(entries)], unproved };
+  }
+
+  const findings = findingsOf({ entries, checkpoint, pinned: options.key !== undefined, earlier: earlierOf(options) });
+  const filters = tally.outcomes();
+  const failures: string[] = [];
+  for (const outcome of filters) {
+    (outcome.passed ? findings.proved : failures).push(describeOutcome(outcome, options.since?.size ?? 0));
+  }
+  const verdict = failures.length > 0 ? { exitCode: EXIT.filter, reason: failures.join("\n") } : { exitCode: EXIT.ok };
+  return { ...intact, ...verdict, filters, ...findings };
 }

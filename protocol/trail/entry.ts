@@ -1,0 +1,31 @@
+import { isUtf8 } from "node:buffer";
+import type { Entry } from "./vocabulary.ts";
+
+/** A line's entry, if every JSON reader would agree on it. A string says why they might not. */
+export function parseEntry(line: Buffer): Entry | string {
+  if (!isUtf8(line)) return "it is not UTF-8 text";
+  const text = line.toString();
+  let entry: unknown;
+  try {
+    entry = JSON.parse(text);
+  } catch {
+    return "it is not valid JSON";
+  }
+  if (typeof entry !== "object" || entry === null || Array.isArray(entry)) return "it is not a JSON object";
+  return repeatsKey(text) ? "it repeats a key, so two readers could take it differently" : (entry as Entry);
+}
+
+/** Takes valid JSON. Keys are compared with their escapes undone. */
+function repeatsKey(json: string): boolean {
+  const open: Set<string>[] = [];
+  for (const [token, key, colon] of json.matchAll(/("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g)) {
+    if (token === "{") open.push(new Set());
+    else if (token === "}") open.pop();
+    else if (key && colon) {
+      const name: string = key.includes("\\") ? JSON.parse(key) : key.slice(1, -1);
+      if (open.at(-1)?.has(name)) return true;
+      open.at(-1)?.add(name);
+    }
+  }
+  return false;
+}

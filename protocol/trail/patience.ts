@@ -1,0 +1,18 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** How long a live trail gets to finish a line, and its checkpoint to catch up. */
+export const PATIENCE_MS = 2000;
+const POLL_MS = 25;
+
+export interface Patience {
+  readonly patienceMs?: number;
+  readonly signal?: AbortSignal;
+}
+
+/** Tries at once, and again until it succeeds or the time is up. */
+export async function retry(attempt: () => boolean | Promise<boolean>, patience: Patience): Promise<void> {
+  const deadline = performance.now() + (patience.patienceMs ?? PATIENCE_MS);
+  while (!(await attempt()) && performance.now() < deadline) {
+    await sleep(POLL_MS, undefined, { signal: patience.signal });
+  }
+}
