@@ -1,16 +1,31 @@
 import { EXIT } from "../../../protocol/exit.ts";
 import { findPlaces } from "../../../protocol/home.ts";
-import { verifyTrail } from "../../../protocol/trail/verify.ts";
-import { count, type Reporting, report } from "../output.ts";
+import { readCheckpoint } from "../../../protocol/trail/checkpoint-file.ts";
+import { parseFilter } from "../../../protocol/trail/filter.ts";
+import { type Verification, verifyTrail } from "../../../protocol/trail/verify.ts";
+import { count, type Reporting, report, tell } from "../output.ts";
+import { describeFindings, readVerifierKey, single, withProgress } from "../trail-checks.ts";
 
-export async function run(given: string | undefined, options: Reporting): Promise<number> {
+type Options = Reporting & Partial<Record<"key" | "extends" | "since" | "failOn" | "require", readonly string[]>>;
+
+export async function run(given: string | undefined, options: Options): Promise<number> {
   const file = given ?? findPlaces(process.env).trail;
-  const result = await verifyTrail(file);
-  report(options, { file, ...result }, () =>
-    result.intact
-      ? `The chain is intact: ${count(result.entries, "entry", "entries")}, ending in ${result.chainHead}.\n` +
-        "Not checked: with no checkpoint, a cut tail or a history written again from the start would not show."
-      : `The chain is broken at line ${result.line} of ${file}: ${result.reason}.`,
-  );
-  return result.intact ? EXIT.ok : EXIT.refused;
+  const checks = {
+    key: single("--key", options.key, readVerifierKey),
+    extends: single("--extends", options.extends, readCheckpoint),
+    since: single("--since", options.since, readCheckpoint),
+    failOn: options.failOn?.map(parseFilter),
+    require: options.require?.map(parseFilter),
+  };
+  const result = await withProgress((onProgress) => verifyTrail(file, { ...checks, onProgress }));
+  for (const warning of result.warnings) tell(`garrison: warning: ${warning}`);
+  report(options, { file, ...result }, () => [headline(file, result), ...describeFindings(result)].join("\n"));
+  return result.exitCode;
+}
+
+function headline(file: string, result: Verification): string {
+  if (!result.intact) return `The chain is broken at line ${result.line} of ${file}: ${result.reason}.`;
+  if (result.exitCode === EXIT.checkpoint) return `${file} does not verify. ${result.reason}`;
+  if (result.exitCode === EXIT.filter) return `${file} verifies, but fails a filter.\n${result.reason}`;
+  return `The chain is intact: ${count(result.entries, "entry", "entries")}, ending in ${result.chainHead}.`;
 }
