@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { type Config, loadConfig } from "../protocol/config.ts";
 import { type Environment, findPlaces, makePrivateFolder, type Places } from "../protocol/home.ts";
+import { resolveLinks } from "../protocol/paths.ts";
 import type { Provider } from "../protocol/provider.ts";
 import { placeholders } from "../protocol/secrets/redact.ts";
 import { VERSION } from "../protocol/version.ts";
@@ -12,6 +13,7 @@ import { contentGate } from "./admission/gates/content.ts";
 import { policyGate } from "./admission/gates/policy.ts";
 import { seatGate } from "./admission/gates/seat.ts";
 import { sessionKeeper } from "./admission/gates/session-keeper.ts";
+import { shippingGate } from "./admission/gates/shipping.ts";
 import { GovernedChat } from "./admission/governed-chat.ts";
 import { GovernedFillIn } from "./admission/governed-fill-in.ts";
 import { Meter } from "./admission/meter.ts";
@@ -35,6 +37,7 @@ import { completionHandlers } from "./server/handlers/completion.ts";
 import { daemonHandlers } from "./server/handlers/daemon.ts";
 import { policyHandlers } from "./server/handlers/policy.ts";
 import { sessionHandlers } from "./server/handlers/session.ts";
+import { trailHandlers } from "./server/handlers/trail.ts";
 import { usageHandlers } from "./server/handlers/usage.ts";
 import { takeInstanceLock } from "./server/lock.ts";
 import { Server } from "./server/server.ts";
@@ -47,6 +50,8 @@ import { SessionRows } from "./store/sessions.ts";
 import { SpendRows } from "./store/spend.ts";
 import { TurnRows } from "./store/turns.ts";
 import { derivedKey, loadInstall } from "./trail/install.ts";
+import { Cursor, type Position } from "./trail/shipping/cursor.ts";
+import { Shipper } from "./trail/shipping/shipper.ts";
 import { Trail } from "./trail/trail.ts";
 
 export interface DaemonOptions {
@@ -108,6 +113,11 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
 
   if (install.lostDatabase) await trail.sealEventually({ kind: "recovery", event: "new_database" });
 
+  const cursor = new Cursor(places.trail, new Fact<Position>(store, "trail.shipped"));
+  const shipper = new Shipper({ shipping: config.shipping, installId: install.id, trail, cursor, http, clock, log });
+  closers.push(() => shipper.close());
+  await shipper.start();
+
   const tenure = new Fact<TenureRecord>(store, "policy.tenure");
   const policies = await Policies.open({
     config,
@@ -124,7 +134,7 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
     () => poller.close(),
     () => budgets.close(),
   );
-  const documents = new Documents(policies);
+  const documents = new Documents(policies, resolveLinks(places.user));
   const turnRows = new TurnRows(store);
 
   const gates = [
@@ -133,6 +143,7 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
     contentGate(policies, documents),
     budgetGate(budgets),
     auditGate(trail),
+    shippingGate(policies, shipper),
     sessionKeeper(store, turnRows),
   ];
   const admission = new Admission({ gates: options.adjustGates?.(gates) ?? gates, trail, policies, log });
@@ -147,9 +158,11 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
   const sessionRows = new SessionRows(store);
   const sessions = new Sessions({ roots: config.roots, admission, screen, chat, store, sessionRows, turnRows, clock });
   const heartbeat = new Heartbeat(clock, (woke) => {
-    policies.rememberTime();
+    policies.save();
     sessions.settle();
+    trail.outage();
     if (woke) void poller.poll();
+    if (woke) shipper.nudge(true);
   });
   closers.push(
     () => completions.close(),
@@ -166,6 +179,7 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
     policy,
     budgets,
     trail,
+    shipper,
     completions,
     sessions,
     upstreams,
@@ -175,6 +189,7 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
     ...sessionHandlers(sessions, completions),
     ...completionHandlers(sessions, completions),
     ...policyHandlers(policies, poller, policy),
+    ...trailHandlers(trail, shipper),
     ...usageHandlers(budgets),
   ];
   const listening = new Server({

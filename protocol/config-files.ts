@@ -8,7 +8,7 @@ import { expandPath } from "./paths.ts";
 import { errorCode } from "./system-error.ts";
 
 /** The tables in which the system's file outranks the user's, whole. */
-const SYSTEM_TABLES = ["trust", "workspace"] as const;
+const SYSTEM_TABLES = ["trust", "shipping", "workspace"] as const;
 
 export interface MergedConfig {
   /** Every path in it is absolute. */
@@ -42,11 +42,11 @@ export function readConfigFiles(places: Places): MergedConfig {
 
 function withAbsolutePaths(file: ConfigFile, folder: string, home: string): ConfigFile {
   const expand = (path: string): string => expandPath(path, folder, home);
-  const { providers, workspace, trust, network } = file;
+  const { providers, workspace, trust, shipping, network } = file;
   for (const table of Object.values(providers ?? {})) table.api_key_file &&= expand(table.api_key_file);
   if (workspace?.roots) workspace.roots = workspace.roots.map(expand);
   if (trust) trust.keys = trust.keys.map(expand);
-  if (trust?.headers_file) trust.headers_file = expand(trust.headers_file);
+  for (const table of [trust, shipping]) if (table?.headers_file) table.headers_file = expand(table.headers_file);
   if (network?.ca_file) network.ca_file = expand(network.ca_file);
   return file;
 }

@@ -56,6 +56,12 @@ export const configSchema = z.strictObject({
     .strictObject({ roots: z.array(text).optional().describe("Where sessions may open. Default: the home folder") })
     .optional(),
   trust: trust.optional(),
+  shipping: z
+    .strictObject({
+      otlp_url: httpUrl.describe("An OTLP/HTTP logs endpoint, for the trail"),
+      headers_file: headersFile,
+    })
+    .optional(),
   network: z.strictObject({ ca_file: text.optional().describe("More certificate authorities, in PEM") }).optional(),
   log: z.strictObject({ level: z.enum(LOG_LEVELS).optional() }).optional(),
 });

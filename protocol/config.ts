@@ -10,6 +10,11 @@ export interface Trust {
   readonly headersFile: string | undefined;
 }
 
+export interface Shipping {
+  readonly otlpUrl: string;
+  readonly headersFile: string | undefined;
+}
+
 export interface Config {
   readonly path: string;
   /** Every provider that is configured or in use. */
@@ -18,6 +23,7 @@ export interface Config {
   readonly completion: { readonly provider: Provider; readonly maxInFlight: number; readonly deadlineMs: number };
   readonly roots: readonly string[];
   readonly trust: Trust | undefined;
+  readonly shipping: Shipping | undefined;
   readonly caFile: string | undefined;
   readonly logLevel: (typeof LOG_LEVELS)[number];
   readonly warnings: readonly string[];
@@ -48,6 +54,7 @@ export function loadConfig(places: Places, env: Environment): Config {
       refreshMs: (file.trust.refresh_secs ?? 300) * 1000,
       headersFile: file.trust.headers_file,
     },
+    shipping: file.shipping && { otlpUrl: file.shipping.otlp_url, headersFile: file.shipping.headers_file },
     caFile: file.network?.ca_file,
     logLevel: LOG_LEVELS.find((level) => level === env.GARRISON_LOG) ?? file.log?.level ?? "info",
     warnings: outranked.map(

@@ -69,7 +69,7 @@ export class Admission {
   /** What the gates would say now. Seals nothing. */
   async foresee(work: Work): Promise<AdmissionStatus> {
     const [first] = await judge(this.#deps.gates, work, this.#deps.log);
-    this.#deps.policies.rememberTime();
+    this.#deps.policies.save();
     if (!first || !("decision" in first.verdict)) return { admitted: true };
     return { admitted: false, gate: first.gate, decision: first.verdict.decision, reason: first.verdict.reason };
   }
@@ -78,7 +78,7 @@ export class Admission {
   async refuse(work: Work, refusal: Refusal): Promise<Refused> {
     const { trail, policies, log } = this.#deps;
     // Once someone has been told that a policy or a seat has expired, a restart with the clock set back must agree.
-    policies.rememberTime();
+    policies.save();
     const { gate, decision, reason } = refusal;
     log.debug({ work: work.kind, gate, decision, session: work.session?.id }, "refused");
     const fields = { kind: "refusal", work: work.kind, gate, decision, reason };
@@ -108,7 +108,7 @@ export class Admission {
   /** Seals an entry about `work`, naming its session and the policy in force. */
   async #seal(work: Work, fields: EntryFields): Promise<boolean> {
     const { trail } = this.#deps;
-    if (trail.failure() !== undefined) await trail.heal();
+    await trail.heal();
     return trail.seal({ ...fields, ...this.#about(work) });
   }
 

@@ -53,10 +53,11 @@ export class Budgets {
     this.#ledger = new Ledger(rows);
   }
 
-  /** Whether anything is left. With no session, as for status, it also asks whether the store could take a reservation. */
+  /** Whether anything is left. Except for a completion, which is about to find out, it also asks whether the store would take a reservation. */
   check(spender: Spender): Finding {
-    if (spender.session) return this.#find(spender, NOTHING);
-    const found = this.#find(spender, this.#turnedAway.get(spender.kind) ?? NOTHING);
+    const { session, kind } = spender;
+    const found = this.#find(spender, session ? NOTHING : (this.#turnedAway.get(kind) ?? NOTHING));
+    if (session && kind === "completion") return found;
     const failure = found.enforced && found.capped && this.#rows.writeFailure();
     if (failure) throw failure;
     return found;

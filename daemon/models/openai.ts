@@ -10,7 +10,9 @@ const text = z.string().nullish();
 const message = z.object({ content: text, refusal: text, reasoning: text, reasoning_content: text }).nullish();
 const reply = z.object({
   choices: z.array(z.object({ delta: message, message, text, finish_reason: text })).nullish(),
-  usage: z.object({ prompt_tokens: tokenCount(), completion_tokens: tokenCount() }).nullish(),
+  usage: z
+    .object({ prompt_tokens: tokenCount(), completion_tokens: tokenCount(), total_tokens: tokenCount() })
+    .nullish(),
 });
 
 export function openaiDialect({ type, model }: RemoteProvider): Dialect {
@@ -67,8 +69,11 @@ function read(payload: unknown): Reading | undefined {
   const parsed = reply.safeParse(payload);
   if (!parsed.success) return undefined;
   const { choices, usage } = parsed.data;
-  // prompt_tokens already includes the cached ones.
-  const counts = usage ? { input: usage.prompt_tokens, output: usage.completion_tokens } : undefined;
+  // prompt_tokens already includes the cached ones. Some servers count reasoning in the total alone.
+  const beyondPrompt = (usage?.total_tokens ?? 0) - (usage?.prompt_tokens ?? 0);
+  const counts = usage
+    ? { input: usage.prompt_tokens, output: Math.max(usage.completion_tokens ?? 0, beyondPrompt) }
+    : undefined;
   const choice = choices?.[0];
   if (!choice) return { counts };
   const said = choice.delta ?? choice.message;

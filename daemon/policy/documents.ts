@@ -1,9 +1,9 @@
-import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
-import { isInside, resolveLinks } from "../../protocol/paths.ts";
+import { isInside } from "../../protocol/paths.ts";
 import { findExclusion } from "../../protocol/policy/excluded-path.ts";
 import type { Exclusions } from "../../protocol/policy/exclusions.ts";
+import { redact } from "../../protocol/secrets/redact.ts";
 import type { Session } from "../conversation/session.ts";
+import { locate, locateAttachment, type Place } from "./locate.ts";
 import type { Policies } from "./policies.ts";
 
 export const OUTSIDE_ROOT = "session root";
@@ -36,25 +36,33 @@ const UNKNOWN: Withheld = {
 /** Says whether a file that a client names by URI may reach a model. */
 export class Documents {
   readonly #policies: Policies;
+  readonly #home: string;
   /** Links are resolved for every request. Only the walk for repositories and the matching are remembered. */
   readonly #remembered = new Map<string, Remembered>();
 
-  constructor(policies: Policies) {
+  constructor(policies: Policies, home: string) {
+    this.#home = home;
     this.#policies = policies;
   }
 
   /** For the document of a completion, which must also lie inside the session's root. */
   judgeDocument(session: Session, uri: string | undefined): Withheld | undefined {
-    const place = uri === undefined ? undefined : locate(session, uri);
-    if (place?.scheme === "untitled:") return this.#excluded(session, place);
-    if (place && isInside(session.root, place.resolved)) return this.#excluded(session, place);
-    return place?.scheme === "file:" ? OUTSIDE : this.#unknown();
+    const found = uri === undefined ? undefined : locate(session.cwd, uri);
+    if (!found) return this.#unknown();
+    const inside =
+      found.scheme === "untitled:" || found.places.every(({ resolved }) => isInside(session.root, resolved));
+    if (inside) return this.#anyExcluded(session, found.places);
+    return found.scheme === "file:" ? OUTSIDE : this.#unknown();
   }
 
   /** For a file that the user attached on purpose, which may lie anywhere. */
   judgeAttachment(session: Session, uri: string): Withheld | undefined {
-    const place = locate(session, uri);
-    return place ? this.#excluded(session, place) : this.#unknown();
+    const found = locateAttachment(session.cwd, uri);
+    return found ? this.#anyExcluded(session, found) : this.#unknown();
+  }
+
+  #anyExcluded(session: Session, places: readonly Place[]): Withheld | undefined {
+    return places.reduce<Withheld | undefined>((found, place) => found ?? this.#excluded(session, place), undefined);
   }
 
   #unknown(): Withheld | undefined {
@@ -70,33 +78,13 @@ export class Documents {
     if (known?.exclusions === exclusions && known.resolved === place.resolved && now < known.until)
       return known.withheld;
 
-    const found = findExclusion(exclusions, session, place);
+    const found = findExclusion(exclusions, { ...session, home: this.#home }, place);
     const withheld = found && {
       rule: found.rule,
-      reason: `The file ${JSON.stringify(found.path.slice(-200))} is excluded by the policy's rule ${JSON.stringify(found.rule)}; \`garrison policy show\` lists the rules.`,
+      reason: `The file ${JSON.stringify(redact(found.path, () => "[REDACTED]").text.slice(-200))} is excluded by the policy's rule ${JSON.stringify(found.rule)}; \`garrison policy show\` lists the rules.`,
     };
     if (this.#remembered.size >= MAX_REMEMBERED) this.#remembered.clear();
     this.#remembered.set(key, { exclusions, resolved: place.resolved, until: now + REMEMBER_MS, withheld });
     return withheld;
-  }
-}
-
-interface Place {
-  readonly scheme: string;
-  readonly given: string;
-  readonly resolved: string;
-}
-
-/** The path that a URI names, if that can be told. Editors wrap a file's path in schemes of their own, and some send it bare. */
-function locate(session: Session, uri: string): Place | undefined {
-  try {
-    const url = /^[a-z][a-z\d+.-]*:/i.test(uri) ? new URL(uri) : undefined;
-    const scheme = url?.protocol ?? "file:";
-    const path = !url ? uri : scheme === "file:" ? fileURLToPath(url) : decodeURIComponent(url.pathname);
-    if (uri === "" || (!path.startsWith("/") && url && scheme !== "untitled:")) return undefined;
-    const given = resolve(session.cwd, path);
-    return { scheme, given, resolved: resolveLinks(given) };
-  } catch {
-    return undefined;
   }
 }

@@ -5,7 +5,7 @@ import type { PolicyIdentity } from "../../protocol/rpc/status.ts";
 import type { Clock } from "../conversation/clock.ts";
 import { failureOf, StoreUnavailable } from "../store/database.ts";
 import type { Fact } from "../store/facts.ts";
-import type { PolicyRow, PolicyRows } from "../store/policies.ts";
+import type { NewPolicyRow, PolicyRow, PolicyRows } from "../store/policies.ts";
 import type { Trail } from "../trail/trail.ts";
 import type { InForce } from "./in-force.ts";
 import { judgeOffer, type Offer } from "./offer.ts";
@@ -13,6 +13,8 @@ import { type Standing, standingOf, unreadable } from "./standing.ts";
 import { Tenure, type TenureRecord } from "./tenure.ts";
 import { readTrustedKeys, type TrustedKeys } from "./trusted-keys.ts";
 import { type Holding, limitsOf, seatReason, staleReason } from "./validity.ts";
+
+const UNSTORED = -1;
 
 export interface PoliciesDependencies {
   readonly config: Config;
@@ -66,8 +68,14 @@ export class Policies {
     return { inForce, time: this.#tenure.read(), installId: this.#deps.installId, polled };
   }
 
-  /** Stores how far time has got, if a limit has passed or it is due. */
-  rememberTime(): void {
+  /** Stores a bundle that met a failed store, and how far time has got if a limit has passed or that is due. */
+  save(): void {
+    const row = this.#row;
+    if (row?.id === UNSTORED) {
+      failureOf(() => {
+        this.#row = this.#deps.rows.addSealed(row);
+      });
+    }
     const holding = this.holding();
     const limits = holding ? limitsOf(holding).filter(Number.isFinite) : [];
     if (limits.length > 0) this.#tenure?.saveIfDue(limits);
@@ -101,7 +109,7 @@ export class Policies {
 
   async close(): Promise<void> {
     await this.#changes;
-    this.rememberTime();
+    this.save();
   }
 
   /** Changes run one at a time, so that the store, the trail and memory agree on their order. */
@@ -152,15 +160,25 @@ export class Policies {
     const changed = !this.#standing.inForce || this.#row?.checksum !== next.identity.checksum;
     // The same policy under a new signature is stored too: that is how keys rotate.
     if (changed || (envelope && !this.#row?.envelope?.equals(envelope))) {
-      const row = await rows.add({ ...next.identity, source: next.source, envelope, installedAt: clock() });
+      const row = await this.#store({ ...next.identity, source: next.source, envelope, installedAt: clock() });
       if (!(await this.#seal(row, via))) {
-        await rows.withdraw(row);
+        if (row.id !== UNSTORED) await rows.withdraw(row);
         return { installed: false, problem: "rejected", reason: this.#unsealable() };
       }
       this.#adopt(row, { state: this.trusted ? "governed" : "standalone", inForce: next });
       this.#tenure?.save();
     }
     return { installed: true, changed, warnings: this.#refusals(next), ...next.identity };
+  }
+
+  /** A bundle takes effect even if it cannot be stored yet, or locking the database would hold off a revocation. */
+  async #store(row: NewPolicyRow): Promise<PolicyRow> {
+    try {
+      return await this.#deps.rows.add(row);
+    } catch (error) {
+      if (error instanceof StoreUnavailable && row.envelope) return { ...row, id: UNSTORED, sealed: 1 };
+      throw error;
+    }
   }
 
   /** What the user should know at once of a policy that they have just put in force. */
@@ -185,11 +203,11 @@ export class Policies {
       checksum,
     });
     // If this is lost, the next start only seals the change a second time.
-    if (sealed) failureOf(() => this.#deps.rows.confirm(row));
+    if (sealed && row.id !== UNSTORED) failureOf(() => this.#deps.rows.confirm(row));
     return sealed;
   }
 
   #unsealable(): string {
-    return `The change cannot be sealed, because the trail cannot be written (${this.#deps.trail.failure()}).`;
+    return `The change cannot be sealed, because the trail cannot be written (${this.#deps.trail.outage()?.cause}).`;
   }
 }

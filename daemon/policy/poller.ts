@@ -112,7 +112,12 @@ export class Poller {
 
     if (response.status === 304 && inForce && etag && policies.tenure === tenure) {
       tenure?.confirm(etag);
-      return { outcome: "unchanged", warnings: [], ...inForce.identity };
+      const holding = policies.holding();
+      if (!holding || !staleReason(holding)) return { outcome: "unchanged", warnings: [], ...inForce.identity };
+      return {
+        outcome: "rejected",
+        reason: "The server has only the bundle that has expired; ask the policy's author for a newer one.",
+      };
     }
     if (response.status !== 200) {
       return {

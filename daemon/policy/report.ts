@@ -22,6 +22,10 @@ export class PolicyReport {
     this.#url = trust?.policyUrl;
   }
 
+  get maxLagSecs(): number | undefined {
+    return this.#policies.standing.inForce?.policy.shipping.max_lag_secs;
+  }
+
   status(): PolicyStatus {
     const { state, inForce } = this.#policies.standing;
     const expires = inForce?.policy.expires;

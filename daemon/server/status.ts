@@ -1,5 +1,5 @@
 import type { Config } from "../../protocol/config.ts";
-import type { ProviderStatus, Status } from "../../protocol/rpc/status.ts";
+import type { ProviderStatus, ShippingStatus, Status } from "../../protocol/rpc/status.ts";
 import { VERSION } from "../../protocol/version.ts";
 import type { Admission } from "../admission/admission.ts";
 import type { Upstream } from "../admission/upstream.ts";
@@ -7,6 +7,7 @@ import type { Budgets } from "../budget/budgets.ts";
 import type { Completions } from "../completion/completions.ts";
 import type { PolicyReport } from "../policy/report.ts";
 import type { Sessions } from "../sessions/registry.ts";
+import type { Shipper } from "../trail/shipping/shipper.ts";
 import type { Trail } from "../trail/trail.ts";
 
 export interface StatusSources {
@@ -16,6 +17,7 @@ export interface StatusSources {
   readonly policy: PolicyReport;
   readonly budgets: Budgets;
   readonly trail: Trail;
+  readonly shipper: Shipper;
   readonly completions: Completions;
   readonly sessions: Sessions;
   readonly upstreams: readonly Upstream[];
@@ -28,6 +30,7 @@ export async function reportStatus(sources: StatusSources): Promise<Status> {
   const turn = await admission.foresee({ kind: "turn", provider: config.turnProvider, turnId: undefined, ...nothing });
   const completion = await admission.foresee({ kind: "completion", provider: config.completion.provider, ...nothing });
   const providers = sources.upstreams.map((upstream) => upstream.status());
+  const shipping = sources.shipper.status();
   const changed = config.changed();
   return {
     agent: "garrison",
@@ -39,6 +42,7 @@ export async function reportStatus(sources: StatusSources): Promise<Status> {
     policy: policy.status(),
     budget: budgets.status(),
     audit: trail.status(),
+    shipping,
     completions: sources.completions.status(),
     providers,
     sessions: sources.sessions.status(),
@@ -48,6 +52,7 @@ export async function reportStatus(sources: StatusSources): Promise<Status> {
       ...config.warnings,
       ...policy.warnings(),
       ...budgets.warnings(),
+      ...shippingWarnings(shipping, policy.maxLagSecs !== undefined),
       ...providers.flatMap(providerWarnings),
     ],
   };
@@ -60,4 +65,19 @@ function providerWarnings({ name, usedFor, problem, lastFailure, heldUntil }: Pr
     return [`The provider "${name}" asked for no requests until ${heldUntil}, so none is sent before then.`];
   if (!lastFailure || lastFailure.recovered) return [];
   return [`The last call to the provider "${name}" failed at ${lastFailure.time}. ${lastFailure.reason}`];
+}
+
+function shippingWarnings(
+  { url, pending, lagSecs, lastError, rejected, remark }: ShippingStatus,
+  required: boolean,
+): string[] {
+  const said = remark === undefined ? "" : ` ("${remark}")`;
+  return [
+    required &&
+      url === undefined &&
+      "The policy requires the trail to be shipped; set otlp_url under [shipping] and run `garrison restart`.",
+    lastError !== undefined && `Shipping is ${pending} entries and ${lagSecs} s behind. ${lastError}`,
+    rejected > 0 &&
+      `The collector dropped ${rejected} records${said}; \`garrison trail ship --all\` sends everything again.`,
+  ].filter((warning) => typeof warning === "string");
 }

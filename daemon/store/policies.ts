@@ -29,9 +29,16 @@ export class PolicyRows {
   }
 
   add(row: NewPolicyRow): Promise<PolicyRow> {
-    const sql = `INSERT INTO policies (source, envelope, name, version, checksum, installed_at)
-                 VALUES (:source, :envelope, :name, :version, :checksum, :installedAt)`;
-    return this.#store.patiently(() => ({ ...row, id: Number(this.#store.run(sql, row).lastInsertRowid), sealed: 0 }));
+    return this.#store.patiently(() => this.#insert(row));
+  }
+
+  /** For a change that is in the trail already. */
+  addSealed(row: NewPolicyRow): PolicyRow {
+    return this.#store.atomically(() => {
+      const added = this.#insert(row);
+      this.confirm(added);
+      return added;
+    });
   }
 
   /** The change is in the trail, so the earlier rows of its sort are no longer needed. */
@@ -53,5 +60,11 @@ export class PolicyRows {
 
   async removeBundles(): Promise<void> {
     await this.#store.patiently(() => this.#store.run("DELETE FROM policies WHERE envelope IS NOT NULL"));
+  }
+
+  #insert(row: NewPolicyRow): PolicyRow {
+    const sql = `INSERT INTO policies (source, envelope, name, version, checksum, installed_at)
+                 VALUES (:source, :envelope, :name, :version, :checksum, :installedAt)`;
+    return { ...row, id: Number(this.#store.run(sql, row).lastInsertRowid), sealed: 0 };
   }
 }

@@ -1,86 +1,81 @@
-import {
-  accessSync,
-  closeSync,
-  constants,
-  fdatasync,
-  fstatSync,
-  ftruncateSync,
-  openSync,
-  statfsSync,
-  statSync,
-  writeSync,
-} from "node:fs";
+import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
-import type { Head } from "../../protocol/trail/line.ts";
+import { type EntryFields, formatLine, type Head } from "../../protocol/trail/line.ts";
+import { type Chain, TrailDamaged } from "./chain.ts";
 import { syncFolder } from "./durable.ts";
-import { type Fragment, mendTail, readTail, TrailDamaged } from "./tail.ts";
+import type { Inspection } from "./inspect.ts";
 
 const MIN_FREE_BYTES = 16 * 1024;
 
 /** The open trail file. It knows its own length, so it notices any other hand. Every method throws on failure. */
 export class TrailFile {
-  /** The last entry when the file was opened. */
-  readonly head: Head;
-  /** A torn line that opening moved aside. */
-  readonly fragment: Fragment | undefined;
+  /** Only ever of entries that are on disk. */
+  readonly chain: Chain;
   readonly #path: string;
   readonly #descriptor: number;
   readonly #inode: number;
   #size: number;
   #checkedAt = 0;
 
-  /** With `expected`, the file must exist and end at that entry: it is being opened again after a failure. */
-  constructor(path: string, expected: Head | undefined) {
-    const create = expected === undefined ? constants.O_CREAT : 0;
-    const descriptor = openSync(path, constants.O_RDWR | constants.O_APPEND | create, 0o600);
+  /** Makes the file end with its last whole entry and a line end. A torn line must have been saved first. */
+  constructor(path: string, { chain, unterminated }: Inspection) {
+    const create = chain.head.seq === 0 ? fs.constants.O_CREAT : 0;
+    const descriptor = fs.openSync(path, fs.constants.O_WRONLY | fs.constants.O_APPEND | create, 0o600);
     try {
-      if (!fstatSync(descriptor).isFile()) throw new TrailDamaged("it is not a regular file");
-      const tail = readTail(descriptor);
-      if (expected && tail.head.hash !== expected.hash) {
-        throw new TrailDamaged("it no longer ends with the last entry that was sealed");
-      }
-      this.fragment = mendTail(descriptor, path, tail);
-      if (tail.end === 0) syncFolder(dirname(path));
-      this.head = tail.head;
-      ({ ino: this.#inode, size: this.#size } = fstatSync(descriptor));
+      if (fs.fstatSync(descriptor).size > chain.bytes) fs.ftruncateSync(descriptor, chain.bytes);
+      if (unterminated) chain.bytes += fs.writeSync(descriptor, "\n");
+      // A daemon that was killed may have left entries unsynced, and they are about to be signed.
+      fs.fdatasyncSync(descriptor);
+      if (create) syncFolder(dirname(path));
+      this.#inode = fs.fstatSync(descriptor).ino;
     } catch (error) {
-      closeSync(descriptor);
+      fs.closeSync(descriptor);
       throw error;
     }
+    this.chain = chain;
+    this.#size = chain.bytes;
     this.#path = path;
     this.#descriptor = descriptor;
   }
 
   /** A write to a file that was deleted or replaced would succeed and be lost, so look at the path, not the descriptor. */
   check(): void {
-    const { ino, size, ctimeMs } = statSync(this.#path);
-    if (ino !== this.#inode) throw new TrailDamaged("it was replaced");
-    if (size !== this.#size) throw new TrailDamaged("something else changed its length");
-    if (ctimeMs !== this.#checkedAt) accessSync(this.#path, constants.W_OK);
-    this.#checkedAt = ctimeMs;
+    const found = fs.statSync(this.#path, { throwIfNoEntry: false });
+    if (found?.ino !== this.#inode) throw new TrailDamaged(found ? "it was replaced" : "it was deleted");
+    if (found.size !== this.#size) throw new TrailDamaged("something else changed its length");
+    if (found.ctimeMs !== this.#checkedAt) fs.accessSync(this.#path, fs.constants.W_OK);
+    this.#checkedAt = found.ctimeMs;
     // Served completions write nothing, so a full disk would otherwise show only at the first refusal.
-    const { blocks, bsize, bfree, bavail } = statfsSync(this.#path);
+    const { blocks, bsize, bfree, bavail } = fs.statfsSync(this.#path);
     if (blocks > 0 && bsize * (process.getuid?.() === 0 ? bfree : bavail) < MIN_FREE_BYTES)
       throw new Error("the disk is full");
   }
 
-  /** Resolves once `bytes` are on disk. One call at a time. */
-  async append(bytes: Buffer): Promise<void> {
+  /** Resolves once all the entries are on disk, with one sync. One call at a time. */
+  async append(entries: readonly EntryFields[], time: Date): Promise<void> {
     this.check();
-    const before = this.#size;
+    const { chain } = this;
+    const added: { head: Head; bytes: Buffer }[] = [];
+    for (const fields of entries) {
+      const { line, head } = formatLine(added.at(-1)?.head ?? chain.head, time, fields);
+      added.push({ head, bytes: Buffer.from(`${line}\n`) });
+    }
+    const all = Buffer.concat(added.map(({ bytes }) => bytes));
     try {
-      while (this.#size < before + bytes.length) this.#size += writeSync(this.#descriptor, bytes, this.#size - before);
-      await promisify(fdatasync)(this.#descriptor);
+      while (this.#size < chain.bytes + all.length)
+        this.#size += fs.writeSync(this.#descriptor, all, this.#size - chain.bytes);
+      await promisify(fs.fdatasync)(this.#descriptor);
     } catch (error) {
       // None of these entries was answered as sealed, so taking them back loses nothing.
-      if (this.#size > before) ftruncateSync(this.#descriptor, before);
-      this.#size = before;
+      if (this.#size > chain.bytes) fs.ftruncateSync(this.#descriptor, chain.bytes);
+      this.#size = chain.bytes;
       throw error;
     }
+    for (const { head, bytes } of added) chain.add(head, chain.bytes + bytes.length);
   }
 
   close(): void {
-    closeSync(this.#descriptor);
+    fs.closeSync(this.#descriptor);
   }
 }

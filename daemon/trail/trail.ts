@@ -1,193 +1,146 @@
 import type { AuditStatus } from "../../protocol/rpc/status.ts";
-import { causeOf } from "../../protocol/system-error.ts";
+import type { ResetResult } from "../../protocol/rpc/trail.ts";
 import { verifierKey } from "../../protocol/trail/key.ts";
-import { EMPTY_HEAD, type EntryFields, FORMAT, formatLine, type Head } from "../../protocol/trail/line.ts";
-import { VERSION } from "../../protocol/version.ts";
-import type { Clock } from "../conversation/clock.ts";
-import type { Log } from "../conversation/log.ts";
-import type { Store } from "../store/database.ts";
-import { Backlog } from "./backlog.ts";
-import { TrailFile } from "./file.ts";
-import type { Install } from "./install.ts";
-import type { Fragment } from "./tail.ts";
+import { EMPTY_HEAD, type EntryFields } from "../../protocol/trail/line.ts";
+import { originName } from "./chain.ts";
+import { Custody, type Outage, type TrailDependencies } from "./custody.ts";
+import type { Signed } from "./signer.ts";
 
+const SIGN_MS = 200;
 const RETRY_MS = 250;
 const MAX_WAITING = 10_000;
-
-export interface TrailDependencies {
-  readonly path: string;
-  readonly install: Install;
-  readonly store: Store;
-  readonly clock: Clock;
-  readonly log: Log;
-}
 
 interface Waiting {
   readonly fields: EntryFields;
   readonly done: (sealed: boolean) => void;
 }
 
-/** The only writer of the trail. After a failure it seals nothing until it has sealed a `recovery` entry. */
+/** The only writer of the trail: it puts seals, recoveries and checkpoints in order. */
 export class Trail {
-  readonly key: string;
   readonly #deps: TrailDependencies;
-  readonly #backlog: Backlog;
-  #file: TrailFile | undefined;
-  #head: Head = EMPTY_HEAD;
+  readonly #custody: Custody;
+  #steps: Promise<unknown> = Promise.resolve();
   #waiting: Waiting[] = [];
-  #writing: Promise<void> | undefined;
-  #outage: { cause: string; readonly since: number } | undefined;
-  #fragment: Fragment | undefined;
-  #retry: NodeJS.Timeout | undefined;
+  #healing: Promise<void> | undefined;
+  #signTimer: NodeJS.Timeout | undefined;
+  #retryTimer: NodeJS.Timeout | undefined;
+  #onSigned = (): void => {};
   #closed = false;
 
   private constructor(deps: TrailDependencies) {
     this.#deps = deps;
-    this.key = verifierKey(`garrison/${deps.install.id}/1`, deps.install.privateKey).text;
-    this.#backlog = new Backlog(deps.store);
+    this.#custody = new Custody(deps);
   }
 
   /** Never fails: a trail that cannot be written starts degraded. */
   static async open(deps: TrailDependencies): Promise<Trail> {
     const trail = new Trail(deps);
-    await trail.#recover();
+    await trail.#inOrder(() => trail.#custody.recover());
     return trail;
+  }
+
+  get key(): string {
+    const { id, privateKey } = this.#deps.install;
+    return (this.#custody.chain?.key ?? verifierKey(originName(id, 1), privateKey)).text;
+  }
+
+  /** The latest checkpoint. */
+  get signed(): Signed | undefined {
+    return this.#custody.signer.latest;
+  }
+
+  onSigned(listener: () => void): void {
+    this.#onSigned = listener;
   }
 
   /** Resolves true once the entry is on disk, and false if it cannot be. Seals that overlap share a sync. */
   seal(fields: EntryFields): Promise<boolean> {
-    if (this.#closed || this.#outage || this.#waiting.length >= MAX_WAITING) return Promise.resolve(false);
+    if (this.#closed || this.#waiting.length >= MAX_WAITING) return Promise.resolve(false);
     return new Promise((done) => {
-      this.#waiting.push({ fields, done });
-      this.#writing ??= this.#writeWaiting();
+      if (this.#waiting.push({ fields, done }) === 1) void this.#inOrder(() => this.#writeWaiting());
     });
   }
 
   /** For what has already happened. An entry that cannot be sealed now is kept, and sealed when the outage ends. */
   async sealEventually(fields: EntryFields): Promise<void> {
     if (await this.seal(fields)) return;
-    this.#backlog.defer({ ...fields, happenedAt: new Date(this.#deps.clock()).toISOString() });
-  }
-
-  /** Why the trail cannot be written now, as a clause. */
-  failure(): string | undefined {
-    try {
-      if (!this.#outage) this.#file?.check();
-    } catch (error) {
-      this.#degrade(error);
-    }
-    return this.#outage?.cause;
-  }
-
-  /** Tries now, rather than at the next retry, to end an outage. */
-  async heal(): Promise<void> {
-    if (!this.#outage || this.#closed) return;
-    this.#writing ??= this.#recover().then(() => this.#writeWaiting());
-    await this.#writing;
+    this.#custody.backlog.defer({ ...fields, happenedAt: new Date(this.#deps.clock()).toISOString() });
   }
 
   /** Counts a refusal that could not be sealed. */
   countUnsealed(): void {
-    this.#backlog.countRefusal();
+    this.#custody.backlog.countRefusal();
+  }
+
+  /** Why the trail cannot be written now. Asking starts the retries, if it cannot. */
+  outage(): Outage | undefined {
+    const outage = this.#custody.outage();
+    if (outage && !this.#closed) {
+      this.#retryTimer ??= setTimeout(() => {
+        this.#retryTimer = undefined;
+        void this.heal();
+      }, RETRY_MS).unref();
+    }
+    return outage;
+  }
+
+  /** Tries now, rather than at the next retry, to end an outage. */
+  async heal(): Promise<void> {
+    if (this.#closed || !this.outage()) return;
+    this.#healing ??= this.#inOrder(() => this.#custody.recover()).finally(() => {
+      this.#healing = undefined;
+    });
+    await this.#healing;
+  }
+
+  /** Signs now, rather than in a moment. */
+  async sign(): Promise<void> {
+    clearTimeout(this.#signTimer);
+    this.#signTimer = undefined;
+    await this.#custody.sign();
+    if (!this.outage()) this.#onSigned();
+  }
+
+  /** Sets a damaged trail aside, and begins the next. */
+  reset(): Promise<ResetResult> {
+    return this.#inOrder(() => this.#custody.reset());
   }
 
   status(): AuditStatus {
-    const reason = this.failure();
+    const outage = this.outage();
+    const { seq, hash } = this.#custody.chain?.head ?? EMPTY_HEAD;
     return {
-      state: reason === undefined ? "healthy" : "degraded",
+      state: outage ? "degraded" : "healthy",
       trail: this.#deps.path,
-      sequence: this.#head.seq,
-      chainHead: this.#head.hash,
-      reason,
-      unsealedRefusals: this.#backlog.owed.refusals,
+      sequence: seq,
+      chainHead: hash,
+      signed: this.signed?.mark.head.seq ?? 0,
+      reason: outage?.cause,
+      unsealedRefusals: this.#custody.backlog.owed.refusals,
     };
   }
 
   async close(): Promise<void> {
     await this.heal();
     this.#closed = true;
-    await this.#writing;
-    clearInterval(this.#retry);
-    this.#file?.close();
-    this.#file = undefined;
+    await this.#steps;
+    clearTimeout(this.#retryTimer);
+    await this.sign();
+    await this.#custody.close();
+  }
+
+  #inOrder<Result>(step: () => Promise<Result>): Promise<Result> {
+    const result = this.#steps.then(step).finally(() => {
+      if (!this.outage()) this.#signTimer ??= setTimeout(() => void this.sign(), SIGN_MS).unref();
+    });
+    this.#steps = result.catch(() => {});
+    return result;
   }
 
   async #writeWaiting(): Promise<void> {
-    // Yield first, so that `#writing` is set before it can be cleared, and seals made in one step share a write.
-    await undefined;
-    while (this.#waiting.length > 0) {
-      const batch = this.#waiting;
-      this.#waiting = [];
-      const sealed = !this.#outage && (await this.#append(batch.map(({ fields }) => fields)));
-      for (const { done } of batch) done(sealed);
-    }
-    this.#writing = undefined;
-  }
-
-  async #append(entries: readonly EntryFields[]): Promise<boolean> {
-    const time = new Date(this.#deps.clock());
-    let head = this.#head;
-    let text = "";
-    for (const fields of entries) {
-      const next = formatLine(head, time, fields);
-      text += `${next.line}\n`;
-      head = next.head;
-    }
-    try {
-      await (this.#file as TrailFile).append(Buffer.from(text));
-    } catch (error) {
-      this.#degrade(error);
-      return false;
-    }
-    this.#head = head;
-    return true;
-  }
-
-  async #recover(): Promise<void> {
-    try {
-      this.#file?.close();
-      this.#file = undefined;
-      this.#file = new TrailFile(this.#deps.path, this.#head.seq > 0 ? this.#head : undefined);
-    } catch (error) {
-      return this.#degrade(error);
-    }
-    this.#head = this.#file.head;
-    this.#fragment = this.#file.fragment ?? this.#fragment;
-    // Refusals go on being counted while an entry is written, so repeat until none is left.
-    for (let first = true; first || !this.#backlog.empty; first = false) {
-      const { owed } = this.#backlog;
-      const entries = this.#openingEntries(first);
-      if (entries.length > 0 && !(await this.#append(entries))) return;
-      this.#fragment = undefined;
-      this.#backlog.clear(owed);
-      if (this.#outage) this.#deps.log.info({ unsealedRefusals: owed.refusals }, "trail recovered");
-      this.#outage = undefined;
-    }
-    clearInterval(this.#retry);
-    this.#retry = undefined;
-  }
-
-  #openingEntries(first: boolean): EntryFields[] {
-    const entries: EntryFields[] = [];
-    if (this.#head.seq === 0) entries.push({ kind: "genesis", format: FORMAT, key: this.key, version: VERSION });
-    if (this.#fragment) entries.push({ kind: "recovery", event: "torn_line", ...this.#fragment });
-    if ((first && this.#outage) || !this.#backlog.empty) {
-      const since = this.#outage && new Date(this.#outage.since).toISOString();
-      entries.push({
-        kind: "recovery",
-        event: "outage",
-        cause: this.#outage?.cause,
-        since,
-        unsealedRefusals: this.#backlog.owed.refusals,
-      });
-    }
-    return [...entries, ...this.#backlog.owed.entries];
-  }
-
-  #degrade(error: unknown): void {
-    const cause = causeOf(error);
-    if (cause !== this.#outage?.cause) this.#deps.log.error({ cause }, "trail degraded");
-    this.#outage = { cause, since: this.#outage?.since ?? this.#deps.clock() };
-    this.#retry ??= setInterval(() => void this.heal(), RETRY_MS).unref();
+    const batch = this.#waiting;
+    this.#waiting = [];
+    const sealed = await this.#custody.append(batch.map(({ fields }) => fields));
+    for (const { done } of batch) done(sealed);
   }
 }

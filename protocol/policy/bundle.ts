@@ -46,6 +46,7 @@ export function looksLikeBundle(bytes: Buffer): boolean {
 /** Reads the envelope without trusting it. Its errors quote nothing, since the bytes may be anyone's. */
 export function readEnvelope(bytes: Buffer): Envelope {
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge("The bundle", MAX_FILE_BYTES);
+  if (bytes.length === 0) throw new Unusable("The bundle is damaged: it is empty. Fetch it again.");
   if (!looksLikeBundle(bytes)) {
     if (/^\s*</.test(bytes.toString("utf8", 0, 1024))) {
       throw new Unusable(

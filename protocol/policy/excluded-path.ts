@@ -6,6 +6,8 @@ import type { Exclusions } from "./exclusions.ts";
 export interface Workspace {
   readonly cwd: string;
   readonly root: string;
+  /** Stands in for the repository of a file that is in none. */
+  readonly home: string;
 }
 
 export interface Exclusion {
@@ -25,7 +27,12 @@ export function findExclusion(
 ): Exclusion | undefined {
   if (exclusions.none) return undefined;
   for (const path of new Set([paths.given, paths.resolved])) {
-    const bases = [workspace.root, workspace.cwd, ...repositoriesAbove(path)].filter((base) => isInside(base, path));
+    const repositories = repositoriesAbove(path);
+    const bases = [
+      workspace.root,
+      workspace.cwd,
+      ...(repositories.length > 0 ? repositories : [workspace.home]),
+    ].filter((base) => isInside(base, path));
     // A file from elsewhere is still caught by the rules that match at any depth.
     if (!isInside(workspace.root, paths.resolved) && bases.length === 0) bases.push("/");
     for (const base of new Set(bases)) {

@@ -35,6 +35,10 @@ const budget = z.strictObject({
 // Each of these would load without complaint, and exclude nothing.
 const exclusion = text
   .regex(/^[^\r\n]*$/, "must be one pattern on one line")
+  .regex(
+    /^(?!.*(?<!\\)(\{[^{}]*,[^{}]*\}|\[[^\]]*$))/,
+    "has a pattern with {a,b} or an open [, which gitignore syntax does not expand; list each name, or put \\ before it",
+  )
   .regex(/^(?!\s|#)/, "has a pattern that starts with a space or #; remove it, or put \\ before it")
   .regex(
     /^(?!!?(\.\.?|~)\/)/,
@@ -66,6 +70,11 @@ export const policySchema = z
     seats: z.array(seat).default([]),
     budget: budget.prefault({}),
     content: content.prefault({}),
+    shipping: z
+      .strictObject({
+        max_lag_secs: wholeNumber.min(1).optional().describe("Refuse work while an entry this old is unshipped"),
+      })
+      .prefault({}),
   })
   .superRefine((policy, context) => {
     if (policy.budget.usd_per_month === undefined) return;

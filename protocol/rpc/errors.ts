@@ -21,6 +21,7 @@ export const DECISION_CODE = {
   policy_stale: -32015,
   policy: -32016,
   audit_degraded: -32017,
+  audit_shipping: -32017,
   store_unavailable: -32018,
   turn_interrupted: -32019,
   budget: -32022,
@@ -29,7 +30,7 @@ export const DECISION_CODE = {
 
 export type Decision = keyof typeof DECISION_CODE;
 
-export type GateName = "policy" | "seat" | "content" | "budget" | "audit" | "session_keeper";
+export type GateName = "policy" | "seat" | "content" | "budget" | "audit" | "shipping" | "session_keeper";
 
 /** Also the `data` of a refused turn's error. */
 export interface Refusal {

@@ -4,6 +4,7 @@ import type * as daemon from "./daemon.ts";
 import type { Method, ResultOf } from "./method.ts";
 import type * as policy from "./policy.ts";
 import type * as session from "./session.ts";
+import type * as trail from "./trail.ts";
 import type * as usage from "./usage.ts";
 
 type MethodsOf<Family> = Extract<Family[keyof Family], Method>;
@@ -13,6 +14,7 @@ type AnyMethod =
   | MethodsOf<typeof daemon>
   | MethodsOf<typeof policy>
   | MethodsOf<typeof session>
+  | MethodsOf<typeof trail>
   | MethodsOf<typeof usage>;
 
 /** Every method by name, as types alone, so that a client is checked without loading a schema. */

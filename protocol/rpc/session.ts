@@ -6,16 +6,17 @@ const cwd = z
   .string()
   .max(4096)
   .regex(/^\/[^\0]*$/, "must be an absolute path");
+const uri = z.string().max(16_384);
 const mcpServers = z.array(z.unknown()).default([]);
 
 const contentBlock = z.discriminatedUnion(
   "type",
   [
     z.object({ type: z.literal("text"), text: z.string() }),
-    z.object({ type: z.literal("resource_link"), uri: z.string(), name: z.string() }),
+    z.object({ type: z.literal("resource_link"), uri, name: z.string() }),
     z.object({
       type: z.literal("resource"),
-      resource: z.object({ uri: z.string(), text: z.string("must be text: binary attachments are not supported") }),
+      resource: z.object({ uri, text: z.string("must be text: binary attachments are not supported") }),
     }),
   ],
   'must be "text", "resource" or "resource_link"',

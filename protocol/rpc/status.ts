@@ -49,9 +49,25 @@ export interface AuditStatus {
   readonly trail: string;
   readonly sequence: number;
   readonly chainHead: string;
+  /** The entries that the checkpoint covers. */
+  readonly signed: number;
   readonly reason?: string | undefined;
   /** Refusals that could not be sealed. The next `recovery` entry gives this count. */
   readonly unsealedRefusals: number;
+}
+
+export interface ShippingStatus {
+  /** Absent when no collector is set. */
+  readonly url?: string | undefined;
+  /** The last entry that the collector has taken. */
+  readonly shipped: number;
+  readonly pending: number;
+  /** The age of the oldest pending entry. */
+  readonly lagSecs: number;
+  readonly lastError?: string | undefined;
+  /** Records that the collector dropped in a partial success, and the last thing that it said of one. */
+  readonly rejected: number;
+  readonly remark?: string | undefined;
 }
 
 export interface CompletionStatus {
@@ -90,6 +106,7 @@ export interface Status {
   readonly policy: PolicyStatus;
   readonly budget: BudgetStatus;
   readonly audit: AuditStatus;
+  readonly shipping: ShippingStatus;
   readonly completions: CompletionStatus;
   readonly providers: readonly ProviderStatus[];
   readonly sessions: { readonly open: number; readonly running: number };

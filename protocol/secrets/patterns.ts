@@ -64,6 +64,12 @@ export const PATTERNS: readonly Pattern[] = [
     raw`.key(?<=(?:secret[_.-]?access|aws[_.-]?secret)[_-]?key)${ASSIGNED}(?<secret>${atLeast(40, "[A-Z0-9/+=]")})`,
     "i",
   ),
+  // A secret key has no mark of its own, but it often comes right after its id: in the console's CSV, or as the next argument.
+  pattern(
+    "aws",
+    ["AKIA", "ASIA"],
+    raw`A[KS]IA[A-Z0-9]{16}[\s"'\x60,:;]{1,64}(?<secret>[A-Za-z0-9/+]{40})(?![A-Za-z0-9/+])`,
+  ),
   pattern("github", ["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], raw`(?:${WORD_START}\w{40}|gh._${RANDOM}\w{30})\w*`),
   pattern("github", ["_pat_"], raw`(?<=(?<head>github))_pat_${RANDOM}${atLeast(30, raw`\w`)}`),
   pattern(
@@ -102,6 +108,11 @@ export const PATTERNS: readonly Pattern[] = [
     "jwt",
     [".ey", ".ew"],
     raw`\.e[wy]${URL_SAFE}{6}(?<=(?<head>e(?:y[JA]|w[o0])${URL_SAFE}{8}${URL_SAFE}*)={0,2}\..{8})${URL_SAFE}*(?:={0,2}\.${URL_SAFE}+)?`,
+  ),
+  pattern(
+    "url-password",
+    ["?password=", "&password=", ";password=", ";Password=", "?pwd=", "&pwd="],
+    raw`.\w{3,8}=(?!(?:${TEMPLATES})(?![^\s&;"'\x60]))(?<secret>${atLeast(4, raw`[^\s&;"'\x60\\]`)})`,
   ),
   prefixed("sendgrid", ["SG."], raw`${URL_SAFE}{16,32}\.${atLeast(30, URL_SAFE)}`),
   prefixed("shopify", ["shpat_", "shpca_", "shppa_", "shpss_"], atLeast(30, ALNUM)),

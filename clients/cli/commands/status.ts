@@ -1,5 +1,5 @@
 import { EXIT } from "../../../protocol/exit.ts";
-import type { AdmissionStatus, ProviderStatus, Status } from "../../../protocol/rpc/status.ts";
+import type { AdmissionStatus, ProviderStatus, ShippingStatus, Status } from "../../../protocol/rpc/status.ts";
 import { withDaemon } from "../daemon.ts";
 import { count, labelled, type Reporting, report } from "../output.ts";
 import { describeBudget, describePolicy } from "../wording.ts";
@@ -24,6 +24,7 @@ function describe(status: Status): string {
     ["Completions", provider("completion")],
     ["Turns", provider("turn")],
     ["Trail", `${audit.state}, ${count(audit.sequence, "entry", "entries")}, ${audit.trail}`],
+    ["Shipping", describeShipping(status.shipping)],
     [
       "So far",
       `${done.served} served, ${done.cached} cached, ${done.empty} empty, ${done.refused} refused, ` +
@@ -43,4 +44,9 @@ function verdict(completion: AdmissionStatus, turn: AdmissionStatus): string {
 function describeProvider(provider: ProviderStatus | undefined, kind: "turn" | "completion"): string {
   if (provider && provider.type !== "builtin") return `${provider.name}: ${provider.model} at ${provider.endpoint}`;
   return kind === "turn" ? "no model; add a provider to garrison.toml" : "builtin (no language model; sends nothing)";
+}
+
+function describeShipping({ url, pending, lagSecs }: ShippingStatus): string {
+  if (url === undefined) return "off";
+  return `${pending === 0 ? "up to date" : `${count(pending, "entry", "entries")} waiting, ${lagSecs} s behind`}, ${url}`;
 }

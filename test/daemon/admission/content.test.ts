@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { providerConfig, startRig, TOKEN } from "../../support/rig.ts";
 
@@ -19,6 +19,7 @@ async function excluding(more = "") {
   link("src/ok.js", "ok-link.js");
   link(rig.write("../elsewhere.js", ""), "out.js");
   link("loop", "loop");
+  link(dirname(rig.write("vault/sub/b.txt", "")), "lsub");
   await rig.install(rig.policy(RULES + more));
   return made;
 }
@@ -48,7 +49,17 @@ test("no route to an excluded file leaks, and each refusal is sealed", async () 
       "vault/a.txt#L1",
       "vault/a%0Ab",
     ],
-    ...["src/.ENV.local", "cafe%CC%81/a.txt", "CAF%C3%89/a.txt", "../elsewhere.js", "out.js", "loop", "a%00b"],
+    ...[
+      "src/.ENV.local",
+      "cafe%CC%81/a.txt",
+      "CAF%C3%89/a.txt",
+      "../elsewhere.js",
+      "out.js",
+      "loop",
+      "lsub/../a.txt",
+      `vault/${TOKEN}`,
+      "a%00b",
+    ],
   ];
   const uris = [
     ...paths.map((path) => `file://${rig.project}/${path}`),
@@ -70,7 +81,7 @@ test("no route to an excluded file leaks, and each refusal is sealed", async () 
   expect(rig.trail("refusal")).toHaveLength(uris.length);
   expect(rig.model.requests).toEqual([]);
   expect(rig.leaks()).not.toContain("MARKER");
-  expect(JSON.stringify(rig.trail())).not.toContain(rig.user);
+  for (const text of [rig.user, TOKEN]) expect(JSON.stringify(rig.trail())).not.toContain(text);
 });
 
 test("permitted files work: by a link, as a new buffer, and under a root that is itself a link", async () => {
@@ -97,6 +108,8 @@ test("a link that is pointed at an excluded file is refused from the next reques
 
 test("rules also apply from the repository's root, wherever the session was opened", async () => {
   const { rig } = await excluding();
+  const bare = await rig.session({ cwd: join(rig.project, "vault") });
+  expect((await bare.complete({ uri: rig.uri("vault/a.txt") })).decision).toBe("content");
   mkdirSync(join(rig.project, ".git"));
   mkdirSync(join(rig.project, "vault/.git"));
   const inside = await rig.session({ cwd: join(rig.project, "vault") });
@@ -113,12 +126,19 @@ test("with no exclusions a completion needs no uri, and a file outside the root 
 
 test("an excluded attachment is left out, sealed, and the user is told", async () => {
   const { rig, model, session } = await excluding();
-  for (const uri of [rig.uri("alias.txt"), rig.uri("../other/.env"), "vault/a.txt"]) {
+  for (const uri of [
+    rig.uri("alias.txt"),
+    rig.uri("../other/.env"),
+    "vault/a.txt",
+    "café/a.txt:1-2",
+    "café/a.txt#L1",
+    `zed:///agent/selection?path=${encodeURIComponent(`${rig.project}/.env`)}`,
+  ]) {
     expect((await session.prompt(attach(uri))).result.stopReason).toBe("end_turn");
   }
   await session.prompt(attach(rig.uri("src/ok.js"), "PERMITTED"));
   expect(session.client.said()).toMatch(/left out.*"vault\/a.txt" is excluded/);
-  expect(rig.trail("withheld")).toHaveLength(3);
+  expect(rig.trail("withheld")).toHaveLength(6);
   expect(model.requests.at(-1).raw).toContain("PERMITTED");
   expect(rig.leaks()).not.toContain("MARKER");
 });
@@ -188,4 +208,14 @@ test("in observe mode work goes through, and is sealed once for each session and
   ]);
   expect(rig.trail("refusal")).toEqual([]);
   expect(rig.leaks()).not.toContain(TOKEN);
+});
+
+test.each([
+  ["beside its key id", (secret) => `${"AKIA"}Q3ZK7M2PXW5RT8NB,${secret}`],
+  ["in a URL's query", (secret) => `jdbc:postgresql://db/x?user=bob&password=${secret}`],
+])("a secret %s is redacted", async (_name, around) => {
+  const { rig, session } = await startRig();
+  const secret = "k9Fz".repeat(10);
+  await session.complete({ prefix: `${around(secret)}\n` });
+  expect(rig.model.requests[0].raw).not.toContain(secret);
 });

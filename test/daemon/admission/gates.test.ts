@@ -23,6 +23,12 @@ const TRIPS = {
     trip: (rig) => renameSync(rig.places.trail, `${rig.places.trail}.away`),
     unsealed: true,
   },
+  shipping: {
+    code: -32017,
+    decision: "audit_shipping",
+    trip: (rig) =>
+      rig.install(rig.policy("[shipping]\nmax_lag_secs = 60")).then(() => Object.assign(rig, { skewMs: 61_000 })),
+  },
 };
 
 function watched(ran) {

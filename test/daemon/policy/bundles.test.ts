@@ -150,3 +150,14 @@ test.each([
   await rig.install(rig.policy(seats((await rig.status()).install.id), { top }));
   expect((await session.complete()).decision).toBe(decision);
 });
+
+test("a locked database does not hold off a new bundle, which is stored later", async () => {
+  const { rig, bundle, decision } = await governed();
+  const other = rig.database().exec("BEGIN IMMEDIATE");
+  expect((await rig.install(bundle(8, "seats_required = true"))).installed).toBe(true);
+  expect(await decision()).toBe("seat");
+  other.exec("ROLLBACK");
+  await rig.restart();
+  expect(await decision()).toBe("seat");
+  expect(rig.trail("policy")).toHaveLength(2);
+});

@@ -97,3 +97,11 @@ test("a bad bundle that stays on the server is sealed once", async () => {
   await eventually(() => expect(site.requests.length).toBeGreaterThan(before + 2));
   expect(rig.trail("policy").map(({ action }) => action)).toEqual(["installed", "rejected"]);
 });
+
+test("a 304 for a bundle that has expired is no success", async () => {
+  const { rig, site, bundle, refresh } = await polling();
+  site.body = bundle(2, `expires = ${new Date(Date.now() + HOUR).toISOString()}`);
+  await refresh();
+  rig.skewMs = 2 * HOUR;
+  expect(await refresh()).toMatchObject({ outcome: "rejected", reason: expect.stringContaining("expired") });
+});

@@ -21,6 +21,7 @@ test.each([
   ['[[seats]]\ninstall = "a"\n[[seats]]\ninstall = "b"\nrevoked = "true"', ':7: "seats.revoked" must be true or false'],
   ['[content]\nexclude = [\n"a",\n"./vault/",\n]', ":6:"],
   ["[content]\nexclude = ['vault\\keys']", "write folders with /"],
+  ['[content]\nexclude = ["*.{key,p12}"]', "list each name"],
   ['[content]\nexclude = "vault/"', "must be a list"],
   ["[budget]\ntokens_per_day = -1", "at least 0"],
   ["[budget]\ntoken_per_day = 1", 'nearest known key is "tokens_per_day"'],

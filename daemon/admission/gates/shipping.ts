@@ -1,0 +1,18 @@
+import type { Policies } from "../../policy/policies.ts";
+import type { Shipper } from "../../trail/shipping/shipper.ts";
+import { type Gate, PASS, type Verdict } from "../gate.ts";
+
+/** Refuses while an entry older than the policy's `max_lag_secs` has not reached the collector. */
+export function shippingGate(policies: Policies, shipper: Shipper): Gate {
+  const decide = (): Verdict => {
+    const limit = policies.standing.inForce?.policy.shipping.max_lag_secs;
+    if (limit === undefined || shipper.lagMs() < limit * 1000) return PASS;
+    return {
+      decision: "audit_shipping",
+      reason:
+        `The trail has gone unshipped for longer than the policy's ${limit} s; ` +
+        "`garrison status` shows why, and `garrison trail ship` tries again now.",
+    };
+  };
+  return { name: "shipping", turn: decide, completion: decide };
+}

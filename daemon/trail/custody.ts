@@ -1,0 +1,155 @@
+import type { ResetResult } from "../../protocol/rpc/trail.ts";
+import { causeOf } from "../../protocol/system-error.ts";
+import type { EntryFields } from "../../protocol/trail/line.ts";
+import type { Clock } from "../conversation/clock.ts";
+import type { Log } from "../conversation/log.ts";
+import type { Store } from "../store/database.ts";
+import { Fact } from "../store/facts.ts";
+import { Backlog } from "./backlog.ts";
+import { Chain, type Mark, TrailDamaged } from "./chain.ts";
+import { fingerprint } from "./evidence.ts";
+import { TrailFile } from "./file.ts";
+import { inspect } from "./inspect.ts";
+import type { Install } from "./install.ts";
+import { genesis, noteFindings } from "./opening.ts";
+import { setAside } from "./set-aside.ts";
+import { Signer } from "./signer.ts";
+
+export interface TrailDependencies {
+  readonly path: string;
+  readonly install: Install;
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+export interface Outage {
+  /** A clause. */
+  readonly cause: string;
+  readonly since: number;
+  /** The files are not what was written, so waiting will not help. */
+  readonly damaged: boolean;
+}
+
+/**
+ * The trail's files and their health. After any failure nothing is written or signed until the files have been
+ * inspected again and a `recovery` entry is sealed. `append`, `recover` and `reset` must not overlap.
+ */
+export class Custody {
+  readonly signer: Signer;
+  readonly backlog: Backlog;
+  readonly #deps: TrailDependencies;
+  #file: TrailFile | undefined;
+  /** The entries that the file must hold, as far as they are known. */
+  #chain: Chain | undefined;
+  #opened = false;
+  #outage: Outage | undefined;
+  #foundDamaged: string | undefined;
+
+  constructor(deps: TrailDependencies) {
+    const mark = new Fact<Mark>(deps.store, "trail.mark");
+    this.#deps = deps;
+    this.#chain = Chain.from(mark.get());
+    this.signer = new Signer(deps.path, deps.install.privateKey, mark);
+    this.backlog = new Backlog(deps.store);
+  }
+
+  get chain(): Chain | undefined {
+    return this.#chain;
+  }
+
+  /** Looks at the file now. */
+  outage(): Outage | undefined {
+    try {
+      if (!this.#outage) this.#file?.check();
+    } catch (error) {
+      this.#degrade(error);
+    }
+    return this.#outage;
+  }
+
+  async append(entries: readonly EntryFields[]): Promise<boolean> {
+    if (this.#outage || !this.#file) return false;
+    return this.#attempt(this.#file.append(entries, new Date(this.#deps.clock())));
+  }
+
+  /** Signs whatever is on disk and unsigned. */
+  async sign(): Promise<void> {
+    const chain = this.#file?.chain;
+    if (chain && !this.outage() && chain.head.hash !== this.signer.latest?.mark.head.hash)
+      await this.#attempt(this.signer.sign(chain));
+  }
+
+  async recover(): Promise<void> {
+    const files = fingerprint(this.#deps.path);
+    if (files === this.#foundDamaged) return;
+    const recovered = await this.#attempt(this.#reopen());
+    this.#foundDamaged = !recovered && this.#outage?.damaged ? files : undefined;
+  }
+
+  async reset(): Promise<ResetResult> {
+    const { path, install, clock } = this.#deps;
+    if (this.outage()) await this.recover();
+    if (!this.#outage?.damaged) {
+      const state = this.#outage ? `cannot be written for now (${this.#outage.cause})` : "is healthy";
+      return { reset: false, reason: `The trail ${state}, and only a damaged one is set aside.` };
+    }
+    const reason = `The trail before this one was set aside: ${this.#outage.cause}.`;
+    try {
+      const result = await setAside({ path, install, mark: this.#chain?.mark(), reason, time: new Date(clock()) });
+      this.#opened = false;
+      await this.recover();
+      return result;
+    } catch (error) {
+      return { reset: false, reason: `The trail cannot be set aside: ${causeOf(error)}.` };
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.signer.idle();
+    this.#file?.close();
+    this.#file = undefined;
+  }
+
+  async #reopen(): Promise<void> {
+    const { path, install, clock, log } = this.#deps;
+    await this.close();
+    const known = this.#chain?.head.seq ? this.#chain.mark() : undefined;
+    const found = await inspect(path, install, (this.#opened && this.signer.latest?.mark) || known);
+    if (this.#opened && known && found.chain.head.hash !== known.head.hash) {
+      throw new TrailDamaged("it no longer ends with the last entry that was sealed");
+    }
+    for (const entry of noteFindings(path, found)) this.backlog.defer(entry);
+    const file = new TrailFile(path, found);
+    [this.#file, this.#chain, this.#opened] = [file, file.chain, true];
+
+    file.check();
+    if (file.chain.head.seq === 0) await file.append([genesis(file.chain.key)], new Date(clock()));
+    // Before the recovery entry, or a checkpoint that cannot be written would add one at every retry.
+    await this.signer.sign(file.chain);
+    // Refusals go on being counted while an entry is written, so repeat until none is left.
+    for (let outage = this.#outage; outage || !this.backlog.empty; outage = undefined) {
+      const { owed } = this.backlog;
+      const since = outage && new Date(outage.since).toISOString();
+      const ended = { kind: "recovery", event: "outage", cause: outage?.cause, since, unsealedRefusals: owed.refusals };
+      await file.append([...(outage || owed.refusals > 0 ? [ended] : []), ...owed.entries], new Date(clock()));
+      this.backlog.clear(owed);
+    }
+    if (this.#outage) log.info("trail recovered");
+    this.#outage = undefined;
+  }
+
+  #attempt(step: Promise<void>): Promise<boolean> {
+    return step.then(
+      () => true,
+      (error: unknown) => this.#degrade(error),
+    );
+  }
+
+  #degrade(error: unknown): false {
+    const cause = causeOf(error);
+    if (cause !== this.#outage?.cause) this.#deps.log.error({ cause }, "trail degraded");
+    this.#outage = { cause, since: this.#outage?.since ?? this.#deps.clock(), damaged: error instanceof TrailDamaged };
+    return false;
+  }
+}

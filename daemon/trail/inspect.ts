@@ -1,0 +1,101 @@
+import { open } from "node:fs/promises";
+import { type Checkpoint, isCheckpointOf } from "../../protocol/trail/checkpoint.ts";
+import { type VerifierKey, verifierKey } from "../../protocol/trail/key.ts";
+import { gapBetween, MAX_LINE_BYTES, readLink, trimLine } from "../../protocol/trail/line.ts";
+import { Chain, generationOf, type Mark, originName, TrailDamaged } from "./chain.ts";
+import { readCheckpoint, readGenesisKey } from "./evidence.ts";
+import type { Install } from "./install.ts";
+import { readLines } from "./read-lines.ts";
+
+export interface Inspection {
+  readonly chain: Chain;
+  /** The last entry lacks its line end. */
+  readonly unterminated: boolean;
+  /** The start of a line that was never finished. */
+  readonly torn: Buffer | undefined;
+  /** A checkpoint that was signed is gone, or older than it was, though the trail is whole. */
+  readonly checkpointLost: boolean;
+}
+
+/**
+ * Checks the trail against its checkpoint and against `mark`, which is how it stood at its last checkpoint.
+ * Changes nothing. Throws `TrailDamaged`.
+ */
+export async function inspect(path: string, install: Install, mark: Mark | undefined): Promise<Inspection> {
+  const checkpoint = readCheckpoint(path);
+  const key = await readGenesisKey(path);
+  if (!key) {
+    if (checkpoint || mark) throw new TrailDamaged("it is missing or empty, though entries were sealed");
+    return { chain: new Chain(firstKey(install)), unterminated: false, torn: undefined, checkpointLost: false };
+  }
+  const generation = generationOf(key.name);
+  if (key.text !== verifierKey(originName(install.id, generation), install.privateKey).text) {
+    throw new TrailDamaged("it was begun under another key than install.key");
+  }
+  if (generation < generationOf(mark?.key)) throw new TrailDamaged("it is an earlier trail, which was set aside");
+  if (checkpoint && !isCheckpointOf(checkpoint, key)) throw new TrailDamaged("its checkpoint is not signed by its key");
+
+  // A mark of an earlier generation is left by a crash just after a reset.
+  const own = generation === generationOf(mark?.key) ? mark : undefined;
+  const checkpointLost = own !== undefined && (checkpoint?.size ?? 0) < own.head.seq;
+  if (own && !checkpointLost && (await endsAt(path, own))) {
+    const resumed = await walk(path, new Chain(key, own), checkpoint, own).catch(() => undefined);
+    if (resumed) return { ...resumed, checkpointLost };
+  }
+  // The mark is only a short cut: it fails to fit after a change of line ends too. The whole trail decides.
+  return { ...(await walk(path, new Chain(key), checkpoint, own)), checkpointLost };
+}
+
+// An origin must never sign two histories. A key that has outlived every record of its trails takes its number from the clock.
+function firstKey({ id, privateKey, lostDatabase }: Install): VerifierKey {
+  return verifierKey(originName(id, lostDatabase ? Math.floor(Date.now() / 1000) : 1), privateKey);
+}
+
+/** Whether the marked entry is intact, and still ends where it did. */
+async function endsAt(path: string, { bytes, head }: Mark): Promise<boolean> {
+  const length = Math.min(bytes, MAX_LINE_BYTES + 2);
+  const file = await open(path, "r");
+  const { buffer, bytesRead } = await file
+    .read(Buffer.allocUnsafe(length), 0, length, bytes - length)
+    .finally(() => file.close());
+  if (bytesRead < length || buffer.at(-1) !== 0x0a) return false;
+  const link = readLink(trimLine(buffer.subarray(buffer.lastIndexOf(0x0a, -2) + 1, -1), head.seq === 1));
+  return typeof link !== "string" && link.hash === head.hash;
+}
+
+async function walk(
+  path: string,
+  chain: Chain,
+  checkpoint: Checkpoint | undefined,
+  mark: Mark | undefined,
+): Promise<Omit<Inspection, "checkpointLost">> {
+  const compare = (): void => {
+    const { seq, hash } = chain.head;
+    if (seq === checkpoint?.size && !chain.tree.root().equals(checkpoint.root))
+      throw new TrailDamaged("it disagrees with its checkpoint");
+    if (seq === mark?.head.seq && hash !== mark.head.hash)
+      throw new TrailDamaged("it is not the history that was sealed");
+  };
+  compare();
+  let unterminated = false;
+  let torn: Buffer | undefined;
+  for await (const { bytes, start, end, terminated } of readLines(path, chain.bytes)) {
+    if (bytes.length === 0) continue;
+    const link = readLink(bytes);
+    // A crash tears only a line that has no line end yet. Anything else was done to the file.
+    if (typeof link === "string" && !terminated) {
+      torn = bytes;
+      break;
+    }
+    if (typeof link === "string" || start !== chain.bytes || gapBetween(chain.head, link)) {
+      throw new TrailDamaged(`its chain is broken at line ${chain.head.seq + 1}`);
+    }
+    chain.add(link, end);
+    unterminated = !terminated;
+    compare();
+  }
+  const signed = Math.max(checkpoint?.size ?? 0, mark?.head.seq ?? 0);
+  if (chain.head.seq < signed)
+    throw new TrailDamaged(`it ends at entry ${chain.head.seq}, though ${signed} were sealed`);
+  return { chain, unterminated, torn };
+}

@@ -1,0 +1,77 @@
+import type { Shipping } from "../../../protocol/config.ts";
+import { Unusable } from "../../../protocol/exit.ts";
+import { readHeaders } from "../../../protocol/files/headers.ts";
+import { fieldsOf } from "../../../protocol/otlp.ts";
+import type { HttpClient } from "../../net/client.ts";
+import type { HttpResponse } from "../../net/exchange.ts";
+import { HttpFailure } from "../../net/failure.ts";
+import { retryAfterMs } from "../../net/retry-after.ts";
+
+/** The only statuses that OTLP lets a client retry. */
+const RETRYABLE = [429, 502, 503, 504];
+const SILENCE_MS = 30_000;
+
+export type Receipt =
+  /** `rejected` records were dropped by the collector, and OTLP forbids sending them again. */
+  | { readonly taken: true; readonly rejected: number; readonly remark: string | undefined }
+  | {
+      readonly taken: false;
+      readonly reason: string;
+      readonly retryable: boolean;
+      readonly waitMs?: number | undefined;
+      readonly tooLarge?: boolean;
+    };
+
+/** One OTLP/HTTP export. Rejects only when `signal` aborts. */
+export async function deliver(
+  http: HttpClient,
+  shipping: Shipping,
+  body: string,
+  signal: AbortSignal,
+): Promise<Receipt> {
+  try {
+    const headers = {
+      ...readHeaders(shipping.headersFile),
+      "content-type": "application/json",
+      "user-agent": "garrison",
+    };
+    const request = {
+      method: "POST",
+      headers,
+      body,
+      signal,
+      maxBytes: 1024 * 1024,
+      idleTimeoutMs: SILENCE_MS,
+    } as const;
+    return receiptOf(await http.endpoint(shipping.otlpUrl).send(request));
+  } catch (error) {
+    if (error instanceof HttpFailure || error instanceof Unusable)
+      return { taken: false, reason: error.message, retryable: true };
+    throw error;
+  }
+}
+
+function receiptOf({ status, headers, body }: HttpResponse): Receipt {
+  if (status >= 300) {
+    const retryable = RETRYABLE.includes(status);
+    const reason = `The collector answered HTTP ${status}${retryable ? "" : "; check otlp_url and headers_file"}.`;
+    return {
+      taken: false,
+      reason,
+      retryable,
+      waitMs: retryable ? retryAfterMs(headers) : undefined,
+      tooLarge: status === 413,
+    };
+  }
+  const text = body.toString();
+  if (/^\s*</.test(text) || headers["content-type"]?.includes("text/html")) {
+    return {
+      taken: false,
+      reason: "A web page answered in the collector's place; a captive portal may be in the way.",
+      retryable: true,
+    };
+  }
+  const { rejectedLogRecords, errorMessage } = Object(fieldsOf(text).partialSuccess);
+  const remark = typeof errorMessage === "string" && errorMessage ? errorMessage.slice(0, 200) : undefined;
+  return { taken: true, rejected: Math.max(0, Number(rejectedLogRecords) || 0), remark };
+}

@@ -1,0 +1,164 @@
+import { hash } from "node:crypto";
+import type { Shipping } from "../../../protocol/config.ts";
+import { encodeLogs, type Shipped } from "../../../protocol/otlp.ts";
+import { displayUrl } from "../../../protocol/policy/endpoints.ts";
+import type { ShippingStatus } from "../../../protocol/rpc/status.ts";
+import type { ShipResult } from "../../../protocol/rpc/trail.ts";
+import { causeOf } from "../../../protocol/system-error.ts";
+import type { Clock } from "../../conversation/clock.ts";
+import type { Log } from "../../conversation/log.ts";
+import type { HttpClient } from "../../net/client.ts";
+import type { Signed } from "../signer.ts";
+import type { Trail } from "../trail.ts";
+import { deliver, type Receipt } from "./collector.ts";
+import type { Cursor } from "./cursor.ts";
+
+const BATCH_ENTRIES = 200;
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 30_000;
+/** OTLP forbids retrying most errors, and the entries must not be dropped. So shipping rests, and then starts afresh. */
+const REST_MS = 10 * 60_000;
+
+export interface ShipperDependencies {
+  readonly shipping: Shipping | undefined;
+  readonly installId: string;
+  readonly trail: Trail;
+  readonly cursor: Cursor;
+  readonly http: HttpClient;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+/** Sends signed entries, each run of them followed by its checkpoint: in order, one request at a time, at least once. */
+export class Shipper {
+  readonly #deps: ShipperDependencies;
+  readonly #stop = new AbortController();
+  #runs: Promise<unknown> = Promise.resolve();
+  #queued = false;
+  #batchEntries = BATCH_ENTRIES;
+  #failures = 0;
+  #retry: NodeJS.Timeout | undefined;
+  /** The collector asked for nothing before this, on the monotonic clock. */
+  #heldUntil = 0;
+  #lastError: string | undefined;
+  #remark: string | undefined;
+
+  constructor(deps: ShipperDependencies) {
+    this.#deps = deps;
+  }
+
+  /** Knows the lag by the time it resolves. The sending goes on behind. */
+  async start(): Promise<void> {
+    const { trail } = this.#deps;
+    if (trail.signed) await this.#locate(trail.signed).catch(() => {});
+    trail.onSigned(() => this.nudge(false));
+    this.nudge(true);
+  }
+
+  /** `afresh` cuts short a wait of our own, never one that the collector asked for. */
+  nudge(afresh: boolean): void {
+    if (this.#queued || (this.#retry && !afresh)) return;
+    this.#queued = true;
+    this.#runs = this.#runs.then(() => {
+      this.#queued = false;
+      return this.#retry && !afresh ? 0 : this.#run();
+    });
+  }
+
+  async shipNow(all: boolean): Promise<ShipResult> {
+    const run = this.#runs.then(async () => {
+      await this.#deps.trail.sign();
+      if (all) this.#deps.cursor.rewind();
+      return this.#run();
+    });
+    this.#runs = run;
+    return { sent: await run, ...this.status() };
+  }
+
+  /** The age of the oldest entry that is not shipped. */
+  lagMs(): number {
+    const { cursor, clock } = this.#deps;
+    return cursor.oldest === undefined ? 0 : Math.max(0, clock() - cursor.oldest);
+  }
+
+  status(): ShippingStatus {
+    const { shipping, trail, cursor } = this.#deps;
+    const { seq, rejected } = cursor.position;
+    return {
+      url: shipping && displayUrl(shipping.otlpUrl),
+      shipped: seq,
+      pending: Math.max(0, trail.status().sequence - seq),
+      lagSecs: Math.floor(this.lagMs() / 1000),
+      lastError: this.#lastError,
+      rejected,
+      remark: this.#remark,
+    };
+  }
+
+  async close(): Promise<void> {
+    this.#stop.abort();
+    await this.#runs;
+    clearTimeout(this.#retry);
+  }
+
+  /** Gives the number of entries sent. Never rejects. */
+  async #run(): Promise<number> {
+    const { trail, cursor, shipping } = this.#deps;
+    const { signed } = trail;
+    let sent = 0;
+    try {
+      if (!signed || this.#stop.signal.aborted || trail.outage()?.damaged) return 0;
+      await this.#locate(signed);
+      while (shipping && cursor.position.seq < signed.mark.head.seq && performance.now() >= this.#heldUntil) {
+        const before = cursor.position.seq;
+        if (!(await this.#sendBatch(shipping, signed))) break;
+        sent += cursor.position.seq - before;
+        await this.#locate(trail.signed?.mark.key === signed.mark.key ? trail.signed : signed);
+      }
+    } catch (error) {
+      if (!this.#stop.signal.aborted)
+        this.#fail({ taken: false, reason: `The trail cannot be read: ${causeOf(error)}.`, retryable: true });
+    }
+    return sent;
+  }
+
+  #locate({ mark }: Signed): Promise<void> {
+    return this.#deps.cursor.locate(hash("sha256", `${this.#deps.shipping?.otlpUrl} ${mark.key}`), mark);
+  }
+
+  /** Says whether to go on. */
+  async #sendBatch(shipping: Shipping, { mark, text }: Signed): Promise<boolean> {
+    const { cursor, http, installId, clock } = this.#deps;
+    const batch = await cursor.read(mark.head.seq, this.#batchEntries);
+    if (batch.lines.length === 0) throw new Error("it is shorter than its checkpoint");
+    const origin = mark.key.slice(0, mark.key.indexOf("+"));
+    const items = batch.lines.map((line): Shipped => ({ origin, type: "entry", text: line }));
+    if (batch.seq === mark.head.seq) items.push({ origin, type: "checkpoint", text });
+
+    const receipt = await deliver(http, shipping, encodeLogs(installId, items, clock()), this.#stop.signal);
+    if (!receipt.taken) {
+      if (!receipt.tooLarge || batch.lines.length === 1) return this.#fail(receipt);
+      this.#batchEntries = Math.ceil(batch.lines.length / 2);
+      return true;
+    }
+    cursor.advance(batch, receipt.rejected);
+    clearTimeout(this.#retry);
+    [this.#retry, this.#lastError, this.#failures] = [undefined, undefined, 0];
+    this.#remark = receipt.remark ?? this.#remark;
+    return true;
+  }
+
+  #fail({ reason, retryable, waitMs }: Extract<Receipt, { taken: false }>): false {
+    if (reason !== this.#lastError) this.#deps.log.warn({ reason }, "shipping failed");
+    this.#lastError = reason;
+    this.#heldUntil = performance.now() + (waitMs ?? 0);
+    const backoff = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS) * (1 - Math.random() / 2);
+    clearTimeout(this.#retry);
+    const again = (): void => {
+      this.#retry = undefined;
+      this.nudge(true);
+    };
+    this.#retry = setTimeout(again, retryable ? (waitMs ? waitMs + 10 : backoff) : REST_MS).unref();
+    return false;
+  }
+}
