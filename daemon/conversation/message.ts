@@ -15,9 +15,30 @@ export interface AssistantMessage {
   readonly text: string;
   /** The model's reasoning: shown to the user as thoughts, never part of the answer. */
   readonly thought: string;
+  /** Each is followed by its result, before any other message. */
+  readonly calls?: readonly ToolCall[] | undefined;
+  readonly thoughtForm?: ThoughtForm | undefined;
 }
 
-export type Message = UserMessage | AssistantMessage;
+export interface ToolCall {
+  /** Never empty, and unique within the conversation. */
+  readonly id: string;
+  readonly name: string;
+  /** As the model wrote them, which may not be JSON. */
+  readonly arguments: string;
+}
+
+/** What a dialect needs to send a thought back with its calls. Plain JSON that only that dialect reads. */
+export type ThoughtForm = Readonly<Record<string, unknown>>;
+
+export interface ToolMessage {
+  readonly role: "tool";
+  readonly callId: string;
+  readonly text: string;
+  readonly failed: boolean;
+}
+
+export type Message = UserMessage | AssistantMessage | ToolMessage;
 
 /** A piece of an answer, as it streams. */
 export interface Delta {

@@ -1,15 +1,20 @@
 import type { FillIn } from "../conversation/fill-in.ts";
-import type { Delta, Message } from "../conversation/message.ts";
+import type { Delta, Message, ThoughtForm, ToolCall } from "../conversation/message.ts";
+import type { ToolSpec } from "../conversation/tool.ts";
 import type { Usage } from "../conversation/usage.ts";
 
 export interface ChatRequest {
   readonly system: string;
   readonly messages: readonly Message[];
+  readonly tools?: readonly ToolSpec[] | undefined;
 }
 
 export interface ChatAnswer {
   readonly stop: "end_turn" | "max_tokens" | "refusal";
   readonly usage: Usage;
+  /** Whole, and in order. With any, `stop` is `end_turn`, unless the output limit cut them. */
+  readonly calls?: readonly ToolCall[] | undefined;
+  readonly thoughtForm?: ThoughtForm | undefined;
 }
 
 export interface FillInAnswer {

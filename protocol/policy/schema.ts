@@ -1,10 +1,6 @@
 import * as z from "zod";
 import { httpUrl, instant, text, wholeNumber } from "../files/values.ts";
-
-export const mode = z
-  .enum(["enforce", "observe"])
-  .default("enforce")
-  .describe("observe: decide nothing, and seal what would have been stopped");
+import { commandRule, mcpServerRule, mode, sandbox, toolRule } from "./rule-schemas.ts";
 
 export const versionNumber = z.string().regex(/^\d+\.\d+\.\d+$/, 'must be a version such as "0.1.0"');
 
@@ -70,6 +66,10 @@ export const policySchema = z
     seats: z.array(seat).default([]),
     budget: budget.prefault({}),
     content: content.prefault({}),
+    commands: z.array(commandRule).default([]).describe("The strictest match wins; with none, a command asks"),
+    tools: z.array(toolRule).default([]).describe("The strictest match wins"),
+    sandbox: sandbox.prefault({}),
+    mcp_servers: z.array(mcpServerRule).default([]).describe("Under a bundle, only these servers are started"),
     shipping: z
       .strictObject({
         max_lag_secs: wholeNumber.min(1).optional().describe("Refuse work while an entry this old is unshipped"),

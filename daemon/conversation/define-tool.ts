@@ -1,0 +1,25 @@
+import * as z from "zod";
+import { type Action, type Tool, type ToolContext, ToolFailure } from "./tool.ts";
+
+export interface ToolDefinition<Schema extends z.ZodObject> extends Pick<Tool, "name" | "description" | "kind"> {
+  readonly schema: Schema;
+  prepare(args: z.output<Schema>, context: ToolContext): Action | Promise<Action>;
+}
+
+/** One schema both tells the model the arguments and checks them. */
+export function defineTool<Schema extends z.ZodObject>({ schema, prepare, ...rest }: ToolDefinition<Schema>): Tool {
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+  return {
+    ...rest,
+    parameters,
+    prepare: (args, context) => {
+      // Models often send null for an argument that they mean to leave out.
+      const { data, error } = schema.safeParse(
+        Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null)),
+      );
+      if (!error) return prepare(data, context);
+      const problems = error.issues.slice(0, 5).map(({ path, message }) => `${path.join(".")}: ${message}`);
+      throw new ToolFailure(`Bad arguments for ${rest.name}. ${problems.join("; ")}. Fix them and call it again.`);
+    },
+  };
+}

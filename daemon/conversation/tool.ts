@@ -1,0 +1,94 @@
+import type { Environment } from "../../protocol/home.ts";
+import type { Exclusions } from "../../protocol/policy/exclusions.ts";
+import type { Namer } from "../../protocol/secrets/redact.ts";
+import type { Session } from "./session.ts";
+
+/** A tool as the model is told of it. */
+export interface ToolSpec {
+  readonly name: string;
+  readonly description: string;
+  /** A JSON Schema of an object. */
+  readonly parameters: Readonly<Record<string, unknown>>;
+}
+
+/** What the policy and the config let a call touch. It is read afresh for each call. */
+export interface Bounds {
+  /** The user's home folder, symlinks resolved. */
+  readonly home: string;
+  /** Empty when `[content]` is only observed. */
+  readonly exclusions: Exclusions;
+  /** Absolute files and folders that no tool reads or writes: Garrison's own, and the usual credential stores. */
+  readonly forbidden: readonly string[];
+  /** Absent when the policy lets secrets leave. */
+  readonly namer: Namer | undefined;
+  /** `writable` is absolute. */
+  readonly sandbox: {
+    readonly hosts: readonly string[];
+    readonly writable: readonly string[];
+    readonly required: boolean;
+  };
+  readonly resultBytes: number;
+  readonly commandMs: number;
+}
+
+export interface ToolContext {
+  /** The same object for as long as the session is open. */
+  readonly session: Session;
+  /** The few variables that the session's client shares, such as its PATH. Never a key. */
+  readonly env: Environment;
+  readonly bounds: Bounds;
+  /** Aborts when the turn is cancelled. */
+  readonly signal: AbortSignal;
+}
+
+export interface FileChange {
+  /** Absolute, symlinks resolved. */
+  readonly path: string;
+  /** Null for a file that is new. */
+  readonly oldText: string | null;
+  /** Null for a file that is deleted. */
+  readonly newText: string | null;
+}
+
+export interface ToolResult {
+  /** For the model. Admission redacts it and then cuts it to `resultBytes`, keeping its start and its end. */
+  readonly text: string;
+  readonly failed?: boolean;
+  /** Bytes that the tool has already dropped from the middle. */
+  readonly omittedBytes?: number;
+  /** The families of secrets that the tool redacted itself, because it had to cut first. */
+  readonly secrets?: readonly string[];
+  /** A command's. Null if it was ended. */
+  readonly exitCode?: number | null;
+}
+
+/** A call that is understood and has done nothing yet. Admission judges it, may ask the user, seals it, and only then runs it. */
+export interface Action {
+  /** One line for the user. */
+  readonly title: string;
+  /** The files or folders that it reads or changes: absolute, symlinks resolved. */
+  readonly paths?: readonly string[];
+  readonly changes?: readonly FileChange[];
+  /** A shell command. One that is not `sandboxed` always asks. */
+  readonly command?: { readonly text: string; readonly sandboxed: boolean };
+  /** Minutes may have passed since `prepare`, so it gets the bounds as they are now, and checks again what it relied on. */
+  run(context: ToolContext): Promise<ToolResult>;
+}
+
+export interface Tool extends ToolSpec {
+  readonly kind: "read" | "search" | "edit" | "execute" | "think" | "other";
+  /** Changes nothing. Both this and `run` throw `ToolFailure` for whatever the model can act on. */
+  prepare(args: Readonly<Record<string, unknown>>, context: ToolContext): Action | Promise<Action>;
+}
+
+/** The message is for the model: the cause, and what to do. It is never logged or sealed. */
+export class ToolFailure extends Error {
+  override readonly name = "ToolFailure";
+  /** Set when a guard refused, as against a mistake. It is sealed: `rule` is a short name or a pattern, and `path` is relative. */
+  readonly denial: { readonly rule: string; readonly path?: string } | undefined;
+
+  constructor(message: string, denial?: ToolFailure["denial"]) {
+    super(message);
+    this.denial = denial;
+  }
+}

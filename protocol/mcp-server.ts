@@ -1,0 +1,16 @@
+/** An MCP server, from the config or from `session/new`. */
+export type McpServer = { readonly name: string } & (
+  | {
+      readonly command: string;
+      readonly args: readonly string[];
+      readonly env: Readonly<Record<string, string>>;
+      readonly url?: undefined;
+    }
+  | {
+      readonly url: string;
+      readonly headers: Readonly<Record<string, string>>;
+      /** Absolute. */
+      readonly headersFile?: string | undefined;
+      readonly command?: undefined;
+    }
+);

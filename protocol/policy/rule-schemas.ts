@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { httpUrl, text } from "../files/values.ts";
+
+export const mode = z
+  .enum(["enforce", "observe"])
+  .default("enforce")
+  .describe("observe: decide nothing, and seal what would have been stopped");
+
+export const id = text.max(200).describe("Names the rule in the trail");
+
+export const commandPattern = text.regex(/\S/, "must name a program");
+
+const decision = z.enum(["allow", "ask", "deny"]);
+const reason = text.optional().describe("Told to the model and the user");
+
+export const commandRule = z.strictObject({
+  id,
+  match: commandPattern.describe("The program, then its leading arguments; * is one word"),
+  decision,
+  reason,
+  examples: z.array(text).default([]).describe("Commands that the rule must match"),
+  counterexamples: z.array(text).default([]).describe("Commands that it must not"),
+  mode,
+});
+
+export const toolRule = z.strictObject({
+  id,
+  match: text.describe("A tool's name, where * is any run of characters"),
+  decision,
+  reason,
+  mode,
+});
+
+export const sandbox = z.strictObject({
+  hosts: z
+    .array(
+      text.regex(
+        /^(\[[\da-fA-F:]+\]|(\*\.)?[\w.-]+)(:\d{1,5})?$/,
+        "must hold hosts such as a.example, *.a.example or 127.0.0.1:8080, not URLs",
+      ),
+    )
+    .default([])
+    .describe("What shell commands may reach"),
+  writable: z
+    .array(text.regex(/^(\/|~\/)/, "must hold paths that start with / or ~/"))
+    .default([])
+    .describe("Where they may write, beyond the session's root"),
+  required: z.boolean().default(true).describe("false: with no sandbox, every command asks"),
+});
+
+export const mcpServerRule = z
+  .strictObject({
+    name: text,
+    command: commandPattern.optional().describe("Matched like a command rule"),
+    url: httpUrl.optional(),
+  })
+  .refine(({ command, url }) => (command === undefined) !== (url === undefined), "needs either command or url");
+
+export type RuleDecision = z.output<typeof decision>;
+export type CommandRule = z.output<typeof commandRule>;
+export type ToolRule = z.output<typeof toolRule>;
