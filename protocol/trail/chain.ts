@@ -4,16 +4,15 @@ import { gapBetween, HASH_BYTES, type Head, MAX_LINE_BYTES, readLink, TAIL_BYTES
 import { MerkleTree } from "./merkle.ts";
 import { PlainJson } from "./plain-json.ts";
 
-/** The lower-case hex digit of four bits. */
-function hexDigit(bits: number): number {
-  // Without a branch, which random digits would mispredict.
-  return bits + 0x30 + (((9 - bits) >> 31) & 0x27);
-}
-
 /** The hash chain and the tree over lines that pass through one buffer. It runs once an entry, so it copies nothing. */
 export class Chain {
   readonly #bytes: Buffer;
   readonly #memory: ArrayBufferLike;
+  readonly #words: DataView;
+  /** Each byte's two hex digits, as one number. */
+  readonly #hex = Uint16Array.from({ length: 256 }, (_, byte) =>
+    Buffer.from(Buffer.of(byte).toString("hex")).readUint16LE(),
+  );
   readonly #json: PlainJson;
   readonly #tree = new MerkleTree();
   readonly #roots = new Map<number, Buffer | undefined>([[0, this.#tree.root()]]);
@@ -24,6 +23,7 @@ export class Chain {
   constructor(bytes: Buffer) {
     this.#bytes = bytes;
     this.#memory = bytes.buffer;
+    this.#words = new DataView(bytes.buffer);
     this.#json = new PlainJson(bytes);
   }
 
@@ -103,11 +103,10 @@ export class Chain {
   }
 
   #hasHex(at: number, digest: string): boolean {
-    const bytes = this.#bytes;
+    const words = this.#words;
+    const hex = this.#hex;
     for (let index = 0; index < 32; index++) {
-      const byte = digest.charCodeAt(index);
-      if (bytes[at + 2 * index] !== hexDigit(byte >> 4) || bytes[at + 2 * index + 1] !== hexDigit(byte & 15))
-        return false;
+      if (words.getUint16(at + 2 * index, true) !== hex[digest.charCodeAt(index)]) return false;
     }
     return true;
   }

@@ -16,6 +16,15 @@ const MAX_KEYS = 64;
 const ESCAPE = /^(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/;
 const SCALAR = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
 
+/** How many of a little-endian word's bytes come before a quote, a backslash, a control or a byte outside ASCII. */
+function ordinaryBytes(word: number): number {
+  // Subtracting sets the top bit of each such byte. A borrow can spoil only the bytes after the first of them.
+  const quotes = (word ^ 0x22222222) - 0x01010101;
+  const backslashes = (word ^ 0x5c5c5c5c) - 0x01010101;
+  const marks = (word | (word - 0x20202020) | quotes | backslashes) & 0x80808080;
+  return marks === 0 ? 4 : (31 - Math.clz32(marks & -marks)) >> 3;
+}
+
 /**
  * Recognises JSON as Garrison writes it, several times faster than parsing it: no spaces, and ASCII keys that have no
  * escapes and do not repeat. It never accepts what `parseEntry` refuses; whatever it declines is for that to judge.
@@ -23,11 +32,15 @@ const SCALAR = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)
  */
 export class PlainJson {
   readonly #bytes: Buffer;
+  readonly #words: DataView;
+  readonly #lastWord: number;
   /** A digest of each key in the objects that are open. Two that collide only cost a parse. */
   readonly #keys = new Int32Array(MAX_KEYS);
 
   constructor(bytes: Buffer) {
     this.#bytes = bytes;
+    this.#words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#lastWord = bytes.length - 4;
   }
 
   isObject(start: number, end: number): boolean {
@@ -40,11 +53,13 @@ export class PlainJson {
     let at = start + 1;
     if (bytes[at] === CLOSE_OBJECT) return at + 1;
     for (let count = firstKey; count < MAX_KEYS && bytes[at++] === QUOTE; count++) {
-      let digest = 0;
-      for (let byte = bytes[at++] ?? 0; byte !== QUOTE; byte = bytes[at++] ?? 0) {
-        if (byte < 0x20 || byte > 0x7e || byte === BACKSLASH) return UNSURE;
-        digest = (Math.imul(digest, 31) + byte) | 0;
-      }
+      const keyEnd = this.#skipOrdinary(at);
+      if (bytes[keyEnd] !== QUOTE || at > this.#lastWord) return UNSURE;
+      // The four bytes at each end. A shorter key's take in its quote and colon, and nothing that can differ.
+      const length = keyEnd - at;
+      const first = length < 2 ? 0 : this.#words.getInt32(at, true);
+      const digest = (Math.imul(first, 31) + length + (length < 4 ? 0 : this.#words.getInt32(keyEnd - 4, true))) | 0;
+      at = keyEnd + 1;
       for (let earlier = firstKey; earlier < count; earlier++) if (keys[earlier] === digest) return UNSURE;
       keys[count] = digest;
       if (bytes[at++] !== COLON) return UNSURE;
@@ -78,8 +93,8 @@ export class PlainJson {
     const bytes = this.#bytes;
     let ascii = true;
     for (let at = start + 1; ; at++) {
+      at = this.#skipOrdinary(at);
       const byte = bytes[at] ?? 0;
-      if (byte > QUOTE && byte < 0x80 && byte !== BACKSLASH) continue;
       if (byte === QUOTE) return ascii || isUtf8(bytes.subarray(start, at)) ? at + 1 : UNSURE;
       if (byte < 0x20) return UNSURE;
       if (byte >= 0x80) ascii = false;
@@ -87,6 +102,15 @@ export class PlainJson {
       at++;
       if (bytes[at] !== QUOTE && !ESCAPE.test(bytes.toString("latin1", at, at + 5))) return UNSURE;
     }
+  }
+
+  #skipOrdinary(start: number): number {
+    let at = start;
+    for (; at <= this.#lastWord; at += 4) {
+      const ordinary = ordinaryBytes(this.#words.getInt32(at, true));
+      if (ordinary < 4) return at + ordinary;
+    }
+    return at;
   }
 
   #scalar(start: number): number {
