@@ -20,7 +20,7 @@ const [a, b, c] = chain(GENESIS, { kind: "refusal", reason: "no" }, { kind: "unh
 function verify(text) {
   const path = join(scratchFolder(), "trail.jsonl");
   writeFileSync(path, text);
-  return verifyTrail(path);
+  return verifyTrail(path, { patienceMs: 0 });
 }
 
 test.each([
@@ -40,6 +40,7 @@ test.each([
   ["blank", `${a}\n${b}`, 2],
   ["rehashed", a + chain(GENESIS, { kind: "turn" })[1] + c, 3],
   ["first, and no genesis", chain({ kind: "turn" })[0], 1],
+  ["blank, overlong and hiding another", `${a}${" ".repeat(3 * 1024 * 1024)}\n${b}`, 2],
   ["overlong", chain(GENESIS, { kind: "turn", text: "x".repeat(1024 * 1024) }).join(""), 2],
 ])("a line that is %s is named", async (_name, text, line) => {
   expect(await verify(text)).toMatchObject({ intact: false, line });
@@ -49,4 +50,12 @@ test("an empty or missing file, or a later format, is unusable", async () => {
   await expect(verify("\n")).rejects.toThrow("is empty");
   await expect(verifyTrail("/no/such/file")).rejects.toThrow("does not exist");
   await expect(verify(chain({ kind: "genesis", format: 2 })[0])).rejects.toThrow("Upgrade");
+});
+
+test("lines of exactly 1 MiB pass, even with CRLF, and one byte more does not", async () => {
+  const padded = (bytes) => ({ kind: "turn", text: "x".repeat(bytes) });
+  const room = 1024 * 1024 + 1 - chain(GENESIS, padded(0))[1].length;
+  const full = chain(GENESIS, padded(room), padded(room), padded(room)).join("");
+  expect(await verify(full.replaceAll("\n", "\r\n"))).toMatchObject({ intact: true, entries: 4 });
+  expect(await verify(chain(GENESIS, padded(room + 1)).join(""))).toMatchObject({ intact: false, line: 2 });
 });
