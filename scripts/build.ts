@@ -1,6 +1,15 @@
 import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
+/** A file of the report's page, as a string literal. */
+async function forBrowser(name: string): Promise<string> {
+  const entryPoints = [`clients/cli/trail/browser/${name}`];
+  const { outputFiles } = await build({ entryPoints, bundle: true, minify: true, write: false, target: "es2022" });
+  return JSON.stringify(outputFiles[0]?.text);
+}
+
+const define = { REPORT_SCRIPT: await forBrowser("table.ts"), REPORT_STYLE: await forBrowser("style.css") };
+
 rmSync("dist", { recursive: true, force: true });
 
 // One bundle in lazy chunks, since reading hundreds of small modules would double a command's start-up.
@@ -12,7 +21,8 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20.19",
-  external: ["better-sqlite3"],
+  external: ["better-sqlite3", "@vscode/ripgrep"],
+  define,
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },

@@ -1,0 +1,59 @@
+import { EXIT } from "../../../protocol/exit.ts";
+import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
+import type { VerifierKey } from "../../../protocol/trail/key.ts";
+import { verifyTrail } from "../../../protocol/trail/verify.ts";
+import type { Entry } from "../../../protocol/trail/vocabulary.ts";
+import { Failure } from "../failure.ts";
+import { refuseToOverwrite } from "../files.ts";
+import { printable } from "../output.ts";
+import { CSV_HEADING, csvRecord } from "./csv.ts";
+import { Draft } from "./draft.ts";
+import { oneLine } from "./fields.ts";
+import { ocsfEvent } from "./ocsf.ts";
+import type { Selection } from "./selection.ts";
+import { originOf } from "./summary.ts";
+import { describeFailure } from "./verdict.ts";
+
+export interface Conversion {
+  readonly format: "ocsf" | "csv";
+  /** Without one, stdout. */
+  readonly out: string | undefined;
+  readonly key: VerifierKey | undefined;
+  readonly selection: Selection;
+}
+
+export interface Converted {
+  readonly entries: number;
+  /** How many entries of the whole trail no checkpoint covers. */
+  readonly unsigned: number;
+}
+
+/** Writes the selected entries in another format, or nothing if the trail does not verify. */
+export async function convert(file: string, { format, out, key, selection }: Conversion): Promise<Converted> {
+  const draft = new Draft(out);
+  try {
+    if (out !== undefined) refuseToOverwrite(out, [file, checkpointPath(file)]);
+    let origin = "";
+    let entries = 0;
+    if (format === "csv") draft.sink.write(CSV_HEADING);
+    const onLine = (bytes: Buffer, seq: number): void => {
+      const line = bytes.toString();
+      const entry: Entry = JSON.parse(line);
+      if (seq === 1) origin = oneLine(originOf(entry), 200) || "unknown";
+      if (!selection.takes(entry)) return;
+      entries++;
+      draft.sink.write(
+        format === "csv" ? csvRecord(entry) : `${printable(JSON.stringify(ocsfEvent(entry, line, seq, origin)))}\n`,
+      );
+    };
+    const result = await verifyTrail(file, { key, onLine });
+    if (!result.intact || result.exitCode !== EXIT.ok) {
+      throw new Failure(`${describeFailure(file, result)} Nothing was exported.`, result.exitCode);
+    }
+    selection.checkNames();
+    draft.publish();
+    return { entries, unsigned: result.entries - (result.checkpoint?.size ?? 0) };
+  } finally {
+    draft.close();
+  }
+}

@@ -1,0 +1,43 @@
+import type { Entry } from "../../../protocol/trail/vocabulary.ts";
+import { printable } from "../output.ts";
+
+const ISO_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d:\d\d)$/;
+
+/** Any value as text; a missing one is empty. */
+export function textOf(value: unknown): string {
+  if (typeof value === "string") return value;
+  if (value === undefined || value === null) return "";
+  try {
+    return JSON.stringify(value);
+  } catch {
+    // JSON.parse takes deeper nesting than JSON.stringify does.
+    return "(nested too deeply)";
+  }
+}
+
+/** A quantity that is safe to add up; anything else counts as nothing. */
+export function amountOf(value: unknown): number {
+  return typeof value === "number" && value > 0 && value <= Number.MAX_SAFE_INTEGER ? value : 0;
+}
+
+/** When the entry was sealed, in milliseconds since 1970. */
+export function timeOf({ time }: Entry): number | undefined {
+  const parsed = typeof time === "string" && ISO_TIME.test(time) ? Date.parse(time) : Number.NaN;
+  return Number.isNaN(parsed) ? undefined : parsed;
+}
+
+/** `2027-01-05 09:30:00`, in UTC. */
+export function clockTime(time: number | undefined): string {
+  return time === undefined ? "" : new Date(time).toISOString().replace("T", " ").slice(0, -5);
+}
+
+export function without(entry: Entry, names: readonly string[]): Entry {
+  return Object.fromEntries(Object.entries(entry).filter(([name]) => !names.includes(name)));
+}
+
+/** One visible line. Runs of spaces shrink too, since they could push text to where a wrapped row would start. */
+export function oneLine(value: unknown, limit: number): string {
+  const whole = textOf(value);
+  const line = printable(whole.slice(0, limit).replaceAll("\r", "\\r").replaceAll("\n", "\\n")).replace(/\s+/g, " ");
+  return (whole.length > limit || line.length > limit ? `${line.slice(0, limit - 1)}…` : line).toWellFormed();
+}

@@ -1,0 +1,92 @@
+import { statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Unusable } from "../../../protocol/exit.ts";
+import { EMPTY_HEAD, type Head } from "../../../protocol/trail/line.ts";
+import { TrailReader } from "../../../protocol/trail/reader.ts";
+import { Walk } from "../../../protocol/trail/walk.ts";
+
+const POLL_MS = 200;
+
+export interface Reading {
+  readonly follow?: boolean;
+  readonly signal?: AbortSignal;
+  onLine(line: string, seq: number): void;
+  /** A piece of the file was read, and the next may be slow to come. */
+  onProgress?(): void;
+  /** The end of the file, or a bad line, was reached. While following, it is called at every look. */
+  onPause?(intact: boolean): void;
+  /** Another history has taken the file's place, and its lines follow from the first. */
+  onReplaced?(): void;
+}
+
+/** Hands over a trail's lines up to the first bad one, which it gives. Aborting rejects. */
+export async function readTrail(path: string, reading: Reading): Promise<Walk["fault"]> {
+  const { signal, onProgress } = reading;
+  let seen: Head = EMPTY_HEAD;
+  const onLine = (line: Buffer, seq: number): void => {
+    if (seq > seen.seq) reading.onLine(line.toString(), seq);
+  };
+  for (let first = true; ; first = false) {
+    while (!first && look(path) === undefined) await pause(reading);
+    const opened = look(path);
+    const reader = await TrailReader.open(path);
+    try {
+      const walk = new Walk(path, reader, { onLine, onProgress, signal });
+      if (seen.seq > 0) await walk.advance(seen.seq);
+      if (!walk.fault && walk.chain.head.hash !== seen.hash) {
+        reading.onReplaced?.();
+        seen = EMPTY_HEAD;
+        continue;
+      }
+      await walk.advance();
+      const follows = reading.follow && reader.isFile;
+      if (!follows && !walk.fault && !walk.genesis) throw new Unusable(`${path} is empty. Check the path.`);
+      reading.onPause?.(!walk.fault);
+      if (walk.fault || !follows) return walk.fault;
+      await trackUntilChanged(path, opened, walk, reading);
+      seen = walk.chain.head;
+    } finally {
+      await reader.close();
+    }
+  }
+}
+
+/** A bad line ends it too: a file overwritten in place looks broken from here, and a fresh walk tells which it is. */
+async function trackUntilChanged(path: string, opened: Look | undefined, walk: Walk, reading: Reading): Promise<void> {
+  for (let before = opened; !walk.fault; ) {
+    await pause(reading);
+    const now = look(path);
+    // Also when the file was moved away, since it may have got its last entries just before.
+    await walk.advance();
+    if (!now || !before || now.identity !== before.identity || now.size < before.size) return;
+    before = now;
+  }
+}
+
+async function pause({ onPause, signal }: Reading): Promise<void> {
+  onPause?.(true);
+  await sleep(POLL_MS, undefined, { signal });
+}
+
+interface Look {
+  readonly identity: string;
+  readonly size: number;
+}
+
+function look(path: string): Look | undefined {
+  try {
+    const { dev, ino, size } = statSync(path);
+    return { identity: `${dev}:${ino}`, size };
+  } catch {
+    return undefined;
+  }
+}
+
+/** False for a pipe. */
+export function canReadTwice(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,137 @@
+import type { Entry } from "../../../protocol/trail/vocabulary.ts";
+import { VERSION } from "../../../protocol/version.ts";
+import { textOf, timeOf, without } from "./fields.ts";
+import { CHAIN_FIELDS, summarise } from "./summary.ts";
+
+const OCSF_VERSION = "1.3.0";
+const OTHER = 99;
+
+const API_ACTIVITY = {
+  category_uid: 6,
+  category_name: "Application Activity",
+  class_uid: 6003,
+  class_name: "API Activity",
+};
+const ENTITY_MANAGEMENT = {
+  category_uid: 3,
+  category_name: "Identity & Access Management",
+  class_uid: 3004,
+  class_name: "Entity Management",
+};
+const BASE_EVENT = { category_uid: 0, category_name: "Uncategorized", class_uid: 0, class_name: "Base Event" };
+
+const INFORMATIONAL = { severity_id: 1, severity: "Informational" };
+const LOW = { severity_id: 2, severity: "Low" };
+const MEDIUM = { severity_id: 3, severity: "Medium" };
+const SUCCESS = { status_id: 1, status: "Success" };
+const FAILURE = { status_id: 2, status: "Failure" };
+
+const ALLOWED = { action_id: 1, action: "Allowed", disposition_id: 1, disposition: "Allowed" };
+const BLOCKED = { action_id: 2, action: "Denied", disposition_id: 2, disposition: "Blocked", ...FAILURE, ...MEDIUM };
+const LOGGED = { action_id: 1, action: "Allowed", disposition_id: 17, disposition: "Logged", ...LOW };
+const UNDECIDED = { action_id: 0, action: "Unknown", disposition_id: 0, disposition: "Unknown" };
+
+interface Classified {
+  readonly class_uid: number;
+  readonly class_name: string;
+  readonly activity_id: number;
+  readonly activity_name: string;
+  readonly [attribute: string]: unknown;
+}
+
+/** One entry as an OCSF event. `origin` names the trail. */
+export function ocsfEvent(entry: Entry, line: string, seq: number, origin: string): object {
+  const event = classify(entry, origin);
+  const rest = Object.entries(without(entry, CHAIN_FIELDS));
+  return {
+    ...INFORMATIONAL,
+    ...event,
+    type_uid: event.class_uid * 100 + event.activity_id,
+    type_name: `${event.class_name}: ${event.activity_id === OTHER ? "Other" : event.activity_name}`,
+    time: timeOf(entry) ?? 0,
+    message: summarise(entry, 1000),
+    metadata: {
+      version: OCSF_VERSION,
+      product: { name: "Garrison", vendor_name: "Garrison", version: VERSION },
+      profiles: "action_id" in event ? ["security_control"] : undefined,
+      uid: present(entry.hash),
+      sequence: seq,
+      log_name: origin,
+      event_code: present(entry.kind),
+      original_time: present(entry.time),
+      correlation_uid: present(entry.turn),
+    },
+    // Flat, so that a strange entry cannot grow a SIEM's index without bound.
+    unmapped: Object.fromEntries(
+      rest.map(([name, value]) => [name, typeof value === "object" ? textOf(value) : value]),
+    ),
+    raw_data: line,
+  };
+}
+
+function classify(entry: Entry, origin: string): Classified {
+  const call = (operation: unknown, outcome: object): Classified => ({
+    ...API_ACTIVITY,
+    ...otherActivity(entry),
+    ...outcome,
+    status_code: present(entry.outcome ?? entry.decision),
+    status_detail: present(entry.reason),
+    api: { operation: present(operation) ?? "unknown" },
+    actor: { app_name: "Garrison", session: present(entry.session) && { uid: present(entry.session) } },
+    src_endpoint: { uid: origin, svc_name: "garrison" },
+  });
+  switch (entry.kind) {
+    case "refusal":
+      return call(entry.work, BLOCKED);
+    case "withheld":
+      return call("attachment", BLOCKED);
+    case "observed":
+      return call(entry.work, LOGGED);
+    case "turn_started":
+      return call("turn", ALLOWED);
+    case "turn":
+      return call("turn", { ...(entry.outcome === "refused" ? BLOCKED : ALLOWED), ...turnStatus(entry.outcome) });
+    case "tool":
+      return call(entry.tool, toolOutcome(textOf(entry.decision)));
+    case "policy":
+      return policyChange(entry);
+    default:
+      return { ...BASE_EVENT, ...otherActivity(entry), ...(entry.kind === "recovery" && MEDIUM) };
+  }
+}
+
+function turnStatus(outcome: unknown): object {
+  if (outcome === "end_turn") return SUCCESS;
+  if (outcome === "failed" || outcome === "refused") return FAILURE;
+  return present(outcome) ? { status_id: OTHER, status: textOf(outcome) } : {};
+}
+
+function toolOutcome(decision: string): object {
+  if (decision.startsWith("allow")) return ALLOWED;
+  return /^(deny|denied|reject)/.test(decision) ? BLOCKED : UNDECIDED;
+}
+
+function policyChange(entry: Entry): Classified {
+  const { action, name, version, checksum, fileSha256, reason } = entry;
+  const policy = { name: present(name) ?? "unknown", uid: present(checksum ?? fileSha256), version: present(version) };
+  const update = { activity_id: 3, activity_name: "Update" };
+  const activities = new Map<unknown, { activity_id: number; activity_name: string }>([
+    ["installed", { ...update, ...SUCCESS }],
+    ["rejected", { ...update, ...FAILURE, ...MEDIUM }],
+    ["released", { activity_id: 4, activity_name: "Delete", ...SUCCESS, ...MEDIUM }],
+  ]);
+  return {
+    ...ENTITY_MANAGEMENT,
+    ...(activities.get(action) ?? otherActivity(entry)),
+    status_detail: present(reason),
+    entity: { ...policy, type: "Policy" },
+  };
+}
+
+function otherActivity({ kind }: Entry): { activity_id: number; activity_name: string } {
+  return { activity_id: OTHER, activity_name: present(kind) ?? "Other" };
+}
+
+function present(value: unknown): string | undefined {
+  return textOf(value) || undefined;
+}

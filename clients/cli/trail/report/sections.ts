@@ -1,0 +1,139 @@
+import { count } from "../../output.ts";
+import { dollars, grouped } from "../../wording.ts";
+import { clockTime, oneLine } from "../fields.ts";
+import { drawChart, sum, swatch } from "./chart.ts";
+import type { Examined, Standing } from "./examine.ts";
+import { html, htmlTable, type Markup } from "./html.ts";
+import { MAX_ROWS } from "./table-rows.ts";
+import type { Spend, Tally } from "./tally.ts";
+
+const STANDINGS: Readonly<Record<Standing, { readonly label: string; readonly tone: string }>> = {
+  verified: { label: "Verified", tone: "good" },
+  consistent: { label: "Intact, key not pinned", tone: "warn" },
+  unsigned: { label: "Intact, no checkpoint", tone: "warn" },
+  disagrees: { label: "Fails its checkpoint", tone: "bad" },
+  broken: { label: "Broken chain", tone: "bad" },
+  unreadable: { label: "Unreadable", tone: "bad" },
+};
+
+export interface Report {
+  readonly trails: readonly Examined[];
+  /** A short name for each trail. */
+  readonly names: readonly string[];
+  readonly tally: Tally;
+  readonly filters: readonly string[];
+}
+
+export function totals({ trails, tally }: Report): Markup {
+  const passed = trails.filter(({ exitCode }) => exitCode === 0).length;
+  const spend = totalSpend(tally);
+  const tile = (label: string, value: string, tone: string = ""): Markup =>
+    html`<div><dt>${label}</dt><dd class="${tone}">${value}</dd></div>`;
+  return html`<dl class="totals">${[
+    tile("Trails that verify", `${passed} of ${trails.length}`, passed < trails.length ? "bad" : ""),
+    tile("Entries", grouped(tally.entries)),
+    tile("Refusals", grouped(sum([...tally.gates.values()]))),
+    tile("Turns", grouped(spend.turns)),
+    tile("Spend of turns", money(spend.usd)),
+  ]}</dl>`;
+}
+
+export function verification({ trails, names }: Report): Markup {
+  const rows = trails
+    .map((trail, index) => ({ ...trail, name: names[index] ?? "" }))
+    .sort((one, other) => other.exitCode - one.exitCode)
+    .map(({ name, origin, standing, reason, entries }) => [
+      html`<div class="name">${name}<small>${origin}</small></div>`,
+      html`<span class="badge ${STANDINGS[standing].tone}">${STANDINGS[standing].label}</span>`,
+      oneLine(reason, 400),
+      grouped(entries),
+    ]);
+  const failed = trails.some(({ exitCode, entries }) => exitCode !== 0 && entries > 0);
+  return html`<section><h2>Verification</h2>
+<p>As checked when this page was made.${failed && " The figures below include entries of trails that do not verify."}</p>
+<div class="scroll" tabindex="0">${htmlTable(["Trail", "Result", "Finding", "Entries"], rows, 3)}</div></section>`;
+}
+
+export function refusals({ tally }: Report): Markup {
+  const gates = [...tally.gates].sort(([, one], [, other]) => other - one);
+  const all = sum(gates.map(([, amount]) => amount));
+  if (all === 0) return html`<section><h2>Refusals by gate</h2><p>No work was refused.</p></section>`;
+  const series = gates.map(([gate]) => gate);
+  const bars = tally.refusals.bars(tally.first, tally.last);
+  const rows = gates.map(([gate, amount], rank) => [
+    [swatch(rank), gate],
+    grouped(amount),
+    `${((100 * amount) / all).toFixed(1)}%`,
+  ]);
+  return html`<section><h2>Refusals by gate</h2><p>Turns and completions, by the first gate that refused them.</p>
+${drawChart({ ...bars, quantity: "Refusals", series, format: grouped, unit: "" })}
+<div class="scroll" tabindex="0">${htmlTable(["Gate", "Refusals", "Share"], rows, 1)}</div></section>`;
+}
+
+export function spend({ tally }: Report): Markup {
+  const heading = html`<h2>Spend of turns</h2><p>Served completions are not in the trail, so their spend is not here.</p>`;
+  if (tally.models.size === 0) return html`<section>${heading}<p>No turn has ended.</p></section>`;
+  // Local models cost nothing, and a chart of zeros says nothing.
+  const measure = totalSpend(tally).usd > 0 ? "usd" : "tokens";
+  const models = [...tally.models].sort(([, one], [, other]) => other[measure] - one[measure]);
+  const chart = drawChart({
+    ...tally[measure].bars(tally.first, tally.last),
+    series: models.map(([model]) => model),
+    ...(measure === "usd"
+      ? { quantity: "Dollars", format: money, unit: "$" }
+      : { quantity: "Tokens", format: whole, unit: "" }),
+  });
+  const rows = models.map(([model, { turns, tokens, usd }], rank) => [
+    [swatch(rank), model],
+    grouped(turns),
+    whole(tokens),
+    money(usd),
+  ]);
+  return html`<section>${heading}${chart}
+<div class="scroll" tabindex="0">${htmlTable(["Model", "Turns", "Tokens", "Dollars"], rows, 1)}</div></section>`;
+}
+
+export function policyChanges({ tally, names }: Report): Markup {
+  const changes = tally.policyChanges.newestFirst();
+  const { total } = tally.policyChanges;
+  if (total === 0) return html`<section><h2>Policy changes</h2><p>The policy did not change.</p></section>`;
+  const rows = changes.map(
+    ({ time, trail, seq, summary }) =>
+      html`<tr><td class="time">${clockTime(time)}</td>${names.length > 1 && html`<td class="name">${names[trail] ?? ""}</td>`}
+<td class="number">${seq}</td><td class="wide">${summary}</td></tr>`,
+  );
+  const scope = total > changes.length ? `The latest ${changes.length} of ${grouped(total)}` : count(total, "change");
+  return html`<section><h2>Policy changes</h2><p>${scope}, newest first, counting any bundle that was rejected.</p>
+<div class="scroll" tabindex="0"><table>${heads(names, ["Change"])}<tbody>${rows}</tbody></table></div></section>`;
+}
+
+export function entries({ tally, names, filters }: Report): Markup {
+  const all = count(tally.matching, "entry", "entries");
+  const scope = tally.matching > MAX_ROWS ? `the latest ${grouped(MAX_ROWS)} of ${all}` : `all ${all}`;
+  const matching = filters.length > 0 && ` matching ${oneLine(filters.join(" or "), 500)}`;
+  return html`<section><h2>Entries</h2>
+<p id="scope">This table holds ${scope}${matching}, newest first. The totals and charts cover every entry.</p>
+<noscript><p>The table needs JavaScript.</p></noscript>
+<div class="controls"><input id="search" type="search" aria-label="Search the entries" placeholder="Search">
+<select id="kind" aria-label="Kind"><option value="">All kinds</option></select><output id="shown"></output>
+<button id="newer" type="button">Newer</button><button id="older" type="button">Older</button></div>
+<div class="sideways"><table>${heads(names, ["Kind", "Summary"])}<tbody id="rows"></tbody></table></div></section>`;
+}
+
+function heads(names: readonly string[], last: readonly string[]): Markup {
+  const all = ["Time (UTC)", ...(names.length > 1 ? ["Trail"] : []), "Seq", ...last];
+  return html`<thead><tr>${all.map((head) => html`<th scope="col"${head === "Seq" && html` class="number"`}>${head}</th>`)}</tr></thead>`;
+}
+
+export function totalSpend({ models }: Tally): Spend {
+  const total = (measure: keyof Spend): number => sum([...models.values()].map((one) => one[measure]));
+  return { turns: total("turns"), tokens: total("tokens"), usd: total("usd") };
+}
+
+function money(amount: number): string {
+  return dollars(amount).replace(/\d+/, (digits) => grouped(Number(digits)));
+}
+
+function whole(amount: number): string {
+  return grouped(Math.round(amount));
+}

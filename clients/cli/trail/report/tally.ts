@@ -1,0 +1,102 @@
+import type { Entry } from "../../../../protocol/trail/vocabulary.ts";
+import { amountOf, oneLine, timeOf } from "../fields.ts";
+import { summarise } from "../summary.ts";
+import { Latest } from "./latest.ts";
+import { encodeRow, fitRows, MAX_ROWS } from "./table-rows.ts";
+import { Timeline } from "./timeline.ts";
+
+const MAX_NAMES = 40;
+const MAX_POLICY_CHANGES = 200;
+const SMALL_LINE = 1024;
+export const OTHERS = "(others)";
+
+export interface Spend {
+  turns: number;
+  tokens: number;
+  usd: number;
+}
+
+export interface PolicyChange {
+  readonly trail: number;
+  readonly seq: number;
+  readonly time: number | undefined;
+  readonly summary: string;
+}
+
+/** Most rows are dropped again, so a small line waits as it is, and is worded only if it stays. */
+type Candidate = string | { readonly trail: number; readonly seq: number; readonly line: string };
+
+/** What the report says about its entries. Every part has a bound, whatever the trails hold. */
+export class Tally {
+  entries = 0;
+  /** Entries with no usable time: in the totals, but in no bar. */
+  undated = 0;
+  first = Number.POSITIVE_INFINITY;
+  last = Number.NEGATIVE_INFINITY;
+  readonly gates = new Map<string, number>();
+  readonly models = new Map<string, Spend>();
+  readonly refusals = new Timeline();
+  readonly tokens = new Timeline();
+  readonly usd = new Timeline();
+  readonly policyChanges = new Latest<PolicyChange>(MAX_POLICY_CHANGES);
+  readonly #rows = new Latest<Candidate>(MAX_ROWS);
+  /** The trail's latest time so far, which keeps its entries in order when its clock stepped back. */
+  #reached = 0;
+
+  add(trail: number, seq: number, line: string, entry: Entry, listed: boolean): void {
+    const time = timeOf(entry);
+    this.entries++;
+    this.#reached = Math.max(seq === 1 ? 0 : this.#reached, time ?? 0);
+    if (time === undefined) this.undated++;
+    this.first = Math.min(this.first, time ?? this.first);
+    this.last = Math.max(this.last, time ?? this.last);
+    if (entry.kind === "refusal") this.#addRefusal(entry, time);
+    if (entry.kind === "turn") this.#addTurn(entry, time);
+    if (entry.kind === "policy") {
+      this.policyChanges.add(this.#reached, () => ({ trail, seq, time, summary: detached(summarise(entry, 240)) }));
+    }
+    if (!listed) return;
+    this.#rows.add(this.#reached, () =>
+      line.length > SMALL_LINE ? encodeRow(trail, seq, entry) : { trail, seq, line },
+    );
+  }
+
+  get matching(): number {
+    return this.#rows.total;
+  }
+
+  /** The table's rows as JSON, newest first, in at most `bytes`. */
+  rows(bytes: number): readonly string[] {
+    const rows = this.#rows
+      .newestFirst()
+      .map((row) => (typeof row === "string" ? row : encodeRow(row.trail, row.seq, JSON.parse(row.line))));
+    return fitRows(rows, bytes);
+  }
+
+  #addRefusal(entry: Entry, time: number | undefined): void {
+    const gate = nameIn(this.gates, entry.gate);
+    this.gates.set(gate, (this.gates.get(gate) ?? 0) + 1);
+    if (time !== undefined) this.refusals.add(time, gate, 1);
+  }
+
+  #addTurn(entry: Entry, time: number | undefined): void {
+    const model = nameIn(this.models, entry.model ?? entry.provider);
+    const spend = this.models.get(model) ?? { turns: 0, tokens: 0, usd: 0 };
+    const [tokens, usd] = [amountOf(entry.tokens), amountOf(entry.usd)];
+    this.models.set(model, { turns: spend.turns + 1, tokens: spend.tokens + tokens, usd: spend.usd + usd });
+    if (time === undefined) return;
+    this.tokens.add(time, model, tokens);
+    this.usd.add(time, model, usd);
+  }
+}
+
+function nameIn(known: ReadonlyMap<string, unknown>, value: unknown): string {
+  if (typeof value === "string" && value.length <= 48 && known.has(value)) return value;
+  const name = detached(oneLine(value, 48)) || "(unnamed)";
+  return known.has(name) || known.size < MAX_NAMES ? name : OTHERS;
+}
+
+/** A slice of a string keeps the whole alive, and the whole may be a megabyte. */
+function detached(text: string): string {
+  return Buffer.from(text).toString();
+}

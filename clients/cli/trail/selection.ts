@@ -1,0 +1,48 @@
+import { type Filter, matches, parseFilter } from "../../../protocol/trail/filter.ts";
+import { FilterNames } from "../../../protocol/trail/filter-names.ts";
+import type { Entry } from "../../../protocol/trail/vocabulary.ts";
+import { tell } from "../output.ts";
+import { timeOf } from "./fields.ts";
+import { parseRange, type RangeOptions, type TimeRange } from "./time-range.ts";
+
+export interface SelectionOptions extends RangeOptions {
+  readonly filter?: readonly string[];
+}
+
+/** The entries that are in the time range and match any one of the filters. */
+export class Selection {
+  readonly #filters: readonly Filter[];
+  readonly #names: FilterNames;
+  readonly #range: TimeRange | undefined;
+  #checked = false;
+
+  constructor(options: SelectionOptions) {
+    this.#filters = (options.filter ?? []).map(parseFilter);
+    this.#names = new FilterNames(this.#filters);
+    this.#range = parseRange(options, Date.now());
+  }
+
+  get takesAll(): boolean {
+    return this.#filters.length === 0 && this.#range === undefined;
+  }
+
+  /** Whether a filter has a name that neither Garrison nor an entry so far knows. */
+  get inDoubt(): boolean {
+    return !this.#names.settled;
+  }
+
+  takes(entry: Entry): boolean {
+    this.#names.see(entry);
+    if (this.#range) {
+      const time = timeOf(entry);
+      if (time === undefined || time < this.#range.from || time > this.#range.to) return false;
+    }
+    return this.#filters.length === 0 || this.#filters.some((filter) => matches(filter, entry));
+  }
+
+  /** Throws for a typing error. Call it once `takes` has had every entry. */
+  checkNames(): void {
+    if (!this.#checked) for (const warning of this.#names.check()) tell(`Warning: ${warning}`);
+    this.#checked = true;
+  }
+}

@@ -1,0 +1,60 @@
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { EXIT } from "../../../protocol/exit.ts";
+import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
+import { findCheckpoint } from "../../../protocol/trail/checkpoint-file.ts";
+import type { VerifierKey } from "../../../protocol/trail/key.ts";
+import { type Verification, type VerifyOptions, verifyTrail } from "../../../protocol/trail/verify.ts";
+import { Failure } from "../failure.ts";
+import { cannotWrite, refuseToOverwrite, writeWhole } from "../files.ts";
+import { Draft } from "./draft.ts";
+import { describeFailure } from "./verdict.ts";
+
+export interface Snapshot {
+  readonly trail: string;
+  readonly checkpoint: string;
+  readonly key: string | undefined;
+  readonly entries: number;
+  /** Entries of the source that no checkpoint came to cover. */
+  readonly leftOut: number;
+}
+
+/** Copies a trail, which may be live, with a checkpoint that covers exactly the copy. */
+export async function exportSnapshot(file: string, out: string, key: VerifierKey | undefined): Promise<Snapshot> {
+  const trail = out.endsWith(".jsonl") ? out : join(out, "trail.jsonl");
+  const checkpoint = checkpointPath(trail);
+  try {
+    mkdirSync(dirname(trail), { recursive: true });
+  } catch (error) {
+    throw cannotWrite(trail, error);
+  }
+  for (const output of [trail, checkpoint]) refuseToOverwrite(output, [file, checkpointPath(file)]);
+
+  let result = await copy(file, trail, { key, covered: true });
+  const stale = findCheckpoint(checkpointPath(file));
+  // No daemon signed the rest in time. What it did sign still makes a pair, if all else agrees.
+  if (result.exitCode === EXIT.checkpoint && !key && typeof stale !== "string" && stale.size > 0) {
+    result = await copy(file, trail, { checkpoint: stale });
+  }
+  if (!result.intact || result.exitCode !== EXIT.ok || !result.checkpoint) {
+    throw new Failure(`${describeFailure(file, result)} Nothing was exported.`, result.exitCode);
+  }
+  writeWhole(checkpoint, result.checkpoint.text);
+  const entries = result.checkpoint.size;
+  return { trail, checkpoint, key: result.key, entries, leftOut: result.entries - entries };
+}
+
+async function copy(file: string, target: string, options: VerifyOptions): Promise<Verification> {
+  const last = options.checkpoint?.size ?? Number.POSITIVE_INFINITY;
+  const draft = new Draft(target);
+  try {
+    const onLine = (line: Buffer, seq: number): void => {
+      if (seq <= last) draft.sink.write(`${line.toString()}\n`);
+    };
+    const result = await verifyTrail(file, { ...options, onLine });
+    if (result.exitCode === EXIT.ok) draft.publish();
+    return result;
+  } finally {
+    draft.close();
+  }
+}

@@ -1,0 +1,69 @@
+import type { Entry } from "../../../protocol/trail/vocabulary.ts";
+import { dollars, grouped } from "../wording.ts";
+import { amountOf, oneLine, textOf, without } from "./fields.ts";
+
+export const CHAIN_FIELDS: readonly string[] = ["seq", "time", "kind", "prev", "hash"];
+
+type Wording = (entry: Entry) => string;
+
+const WORDINGS: ReadonlyMap<unknown, Wording> = new Map<unknown, Wording>([
+  ["genesis", (entry) => because(words("trail begun", after("by", originOf(entry))), entry.reason)],
+  ["refusal", (entry) => because(words(entry.work, "refused", after("as", entry.decision)), entry.reason)],
+  [
+    "observed",
+    (entry) => because(words(entry.work, "would be refused", after("by", entry.rule ?? entry.gate)), entry.reason),
+  ],
+  ["withheld", (entry) => because(words("attachment left out", after("by", entry.rule)), entry.reason)],
+  ["turn_started", (entry) => words("started", placeOf(entry))],
+  ["turn", describeTurn],
+  [
+    "tool",
+    (entry) =>
+      because(words(entry.tool, entry.decision, after("by", entry.decidedBy), entry.rule), entry.command ?? entry.path),
+  ],
+  ["policy", describePolicyChange],
+]);
+
+/** One safe line of at most `limit` characters. A kind without a wording of its own lists its fields. */
+export function summarise(entry: Entry, limit: number): string {
+  return oneLine((WORDINGS.get(entry.kind) ?? listFields)(entry), limit);
+}
+
+/** The name of the key in a genesis entry. */
+export function originOf(genesis: Entry): string {
+  return textOf(genesis.key).split("+", 1)[0] ?? "";
+}
+
+function describeTurn(entry: Entry): string {
+  const tokens = `${entry.estimated === true ? "about " : ""}${grouped(Math.round(amountOf(entry.tokens)))} tokens`;
+  const parts = [entry.outcome, entry.model ?? entry.provider, tokens, dollars(amountOf(entry.usd))];
+  return words(parts.map(textOf).filter(Boolean).join(", "), placeOf(entry));
+}
+
+function describePolicyChange({ action, name, version, checksum, via, reason }: Entry): string {
+  const digest = textOf(checksum).slice(0, 12);
+  return because(words(action, name, after("version", version), digest && `(${digest})`, after("via", via)), reason);
+}
+
+function listFields(entry: Entry): string {
+  return Object.entries(without(entry, CHAIN_FIELDS))
+    .map(([name, value]) => `${name}=${textOf(value)}`)
+    .join(" ");
+}
+
+function placeOf({ repository, commit }: Entry): string {
+  return words(after("in", repository), after("at", textOf(commit).slice(0, 8)));
+}
+
+function words(...parts: readonly unknown[]): string {
+  return parts.map(textOf).filter(Boolean).join(" ");
+}
+
+function after(word: string, value: unknown): string {
+  const text = textOf(value);
+  return text && `${word} ${text}`;
+}
+
+function because(what: string, reason: unknown): string {
+  return [what, textOf(reason)].filter(Boolean).join(": ");
+}

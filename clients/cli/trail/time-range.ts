@@ -1,0 +1,46 @@
+import { Unusable } from "../../../protocol/exit.ts";
+
+const UNIT_MS: Readonly<Record<string, number>> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
+const RELATIVE = /^(\d{1,6}(?:\.\d+)?)([smhdw])$/;
+const ABSOLUTE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
+
+export interface RangeOptions {
+  readonly from?: string;
+  readonly to?: string;
+  readonly since?: string;
+  readonly until?: string;
+}
+
+/** Both ends are included. */
+export interface TimeRange {
+  readonly from: number;
+  readonly to: number;
+}
+
+export function parseRange(options: RangeOptions, now: number): TimeRange | undefined {
+  const start = either("--from and --since", options.from, options.since);
+  const end = either("--to and --until", options.to, options.until);
+  if (start === undefined && end === undefined) return undefined;
+  const from = start === undefined ? Number.NEGATIVE_INFINITY : parseTime(start, now, "00:00");
+  const to = end === undefined ? Number.POSITIVE_INFINITY : parseTime(end, now, "23:59:59.999");
+  if (from > to) throw new Unusable(`The range ends (${end}) before it starts (${start}). Swap the two.`);
+  return { from, to };
+}
+
+function either(names: string, one: string | undefined, other: string | undefined): string | undefined {
+  if (one !== undefined && other !== undefined) throw new Unusable(`${names} mean the same. Give one of them.`);
+  return one ?? other;
+}
+
+/** Without a zone a time is UTC, as the table prints it. */
+function parseTime(text: string, now: number, timeOfDay: string): number {
+  const [, amount, unit = ""] = RELATIVE.exec(text) ?? [];
+  if (amount) return now - Number(amount) * (UNIT_MS[unit] ?? 0);
+  const [, day, clock = timeOfDay, zone = "Z"] = ABSOLUTE.exec(text) ?? [];
+  const time = Date.parse(`${day}T${clock}${zone}`);
+  // Date.parse rolls 30 February over into March.
+  if (day && !Number.isNaN(time) && new Date(day).toISOString().startsWith(day)) return time;
+  throw new Unusable(
+    `"${text}" is not a time. Give 2027-01-05, 2027-01-05T09:30:00Z, or an age: 90s, 15m, 2h, 7d, 1w.`,
+  );
+}
