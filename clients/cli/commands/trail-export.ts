@@ -38,7 +38,7 @@ export async function run(given: string | undefined, options: Options): Promise<
   report(
     options,
     { file, format, ...snapshot },
-    () => `Wrote ${describe(snapshot.entries)} to ${snapshot.trail}, and their checkpoint to ${snapshot.checkpoint}.`,
+    () => `Wrote ${describe(snapshot.entries)} to ${snapshot.trail}, and the checkpoint to ${snapshot.checkpoint}.`,
   );
   return EXIT.ok;
 }
