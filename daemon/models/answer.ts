@@ -4,6 +4,8 @@ import { estimateTokens, type Usage } from "../conversation/usage.ts";
 import type { Counts, Reading } from "./dialect.ts";
 import { Fault, isErrorPayload, payloadFault } from "./fault.ts";
 import type { ChatAnswer } from "./model.ts";
+import { ThoughtRecord } from "./thought-form.ts";
+import { CallAssembly } from "./tool-calls.ts";
 
 const UNREADABLE = "sent something that is not a model's answer. Check its type and base_url.";
 
@@ -13,6 +15,8 @@ export class Answer {
   ended = false;
   readonly #read: (payload: unknown) => Reading | undefined;
   readonly #requestBytes: number;
+  readonly #calls = new CallAssembly();
+  readonly #thoughts = new ThoughtRecord();
   #answerBytes = 0;
   #counts: Counts = {};
   #stop: ChatAnswer["stop"] | undefined;
@@ -43,7 +47,10 @@ export class Answer {
   /** To be called when the response has ended. */
   finish(): ChatAnswer {
     if (!this.ended && !this.#stop) throw new Fault("ended its stream before the answer was complete.", true);
-    return { stop: this.#declined ? "refusal" : (this.#stop ?? "end_turn"), usage: this.usage() };
+    const stop = this.#declined ? "refusal" : (this.#stop ?? "end_turn");
+    const calls = stop === "refusal" ? [] : this.#calls.calls(stop === "max_tokens");
+    const usage = this.usage();
+    return calls.length > 0 ? { stop, usage, calls, thoughtForm: this.#thoughts.form() } : { stop, usage };
   }
 
   /** The provider's figures, with an estimate in place of one that is missing, zero or out of date. */
@@ -51,7 +58,7 @@ export class Answer {
     const { input = 0, cacheWrite = 0, cacheRead = 0, output = 0 } = this.#counts;
     const read = input + cacheWrite + cacheRead;
     const final = (this.ended || this.#stop !== undefined) && output > 0;
-    const written = final ? output : Math.max(output, estimateTokens(this.#answerBytes));
+    const written = final ? output : Math.max(output, estimateTokens(this.#answerBytes + this.#calls.bytes));
     return {
       input: read || estimateTokens(this.#requestBytes),
       output: written,
@@ -71,6 +78,8 @@ export class Answer {
     if (!reading) throw new Fault(UNREADABLE, false, text);
     if (reading.counts) this.#count(reading.counts);
     for (const delta of reading.deltas ?? []) this.#answerBytes += Buffer.byteLength(delta.text);
+    for (const piece of reading.calls ?? []) this.#calls.take(piece);
+    for (const piece of reading.thoughts ?? []) this.#thoughts.take(piece);
     if (reading.stop === "failed") throw new Fault("gave up part way through its answer.", true);
     this.#stop = reading.stop ?? this.#stop;
     this.#declined ||= reading.declined === true;

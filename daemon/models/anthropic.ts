@@ -2,16 +2,29 @@ import * as z from "zod";
 import type { RemoteProvider } from "../../protocol/provider.ts";
 import type { FillIn } from "../conversation/fill-in.ts";
 import type { Delta } from "../conversation/message.ts";
+import { anthropicHistory } from "./anthropic-history.ts";
 import { type Counts, type Dialect, type Reading, tokenCount } from "./dialect.ts";
 import { fillInPrompt } from "./fill-in-prompt.ts";
-import { sendableHistory } from "./history.ts";
 import { fillInTemperature } from "./model-names.ts";
+import type { ThoughtPiece } from "./thought-form.ts";
+import { argumentText, type CallPiece } from "./tool-calls.ts";
 
 /** The version that gateways and local servers implement too. */
 const VERSION = "2023-06-01";
 
 const text = z.string().nullish();
-const block = z.object({ text, thinking: text });
+const block = z.object({
+  type: text,
+  text,
+  thinking: text,
+  signature: text,
+  data: text,
+  id: text.catch(undefined),
+  name: text,
+  input: z.unknown().optional(),
+  partial_json: text,
+});
+type Block = z.infer<typeof block>;
 const usage = z
   .object({
     input_tokens: tokenCount(),
@@ -22,6 +35,7 @@ const usage = z
   .nullish();
 const reply = z.object({
   type: text,
+  index: z.int().optional().catch(undefined),
   usage,
   content: z.array(block).nullish(),
   stop_reason: text,
@@ -36,10 +50,13 @@ export function anthropicDialect({ model }: RemoteProvider): Dialect {
     headers: (apiKey) => ({ "anthropic-version": VERSION, ...(apiKey ? { "x-api-key": apiKey } : {}) }),
     chat: {
       path: "messages",
-      body: ({ system, messages }, maxOutputTokens) => ({
+      body: ({ system, messages, tools }, maxOutputTokens) => ({
         model,
         system: system.trim() ? system : undefined,
-        messages: sendableHistory(messages),
+        messages: anthropicHistory(messages, model),
+        tools: tools?.length
+          ? tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters }))
+          : undefined,
         max_tokens: maxOutputTokens,
         stream: true,
       }),
@@ -66,9 +83,9 @@ function read(payload: unknown): Reading | undefined {
       // Its output figure is only a start, and must not stand if the real one never comes.
       return { counts: { ...countsOf(event.message?.usage), output: undefined } };
     case "content_block_start":
-      return { deltas: deltasOf(event.content_block) };
+      return contentOf([event.content_block ?? {}], true, event.index);
     case "content_block_delta":
-      return { deltas: deltasOf(event.delta) };
+      return contentOf([event.delta ?? {}], false, event.index);
     case "message_delta":
       return { counts: countsOf(event.usage), stop: stopOf(event.delta?.stop_reason) };
     case "message_stop":
@@ -76,17 +93,39 @@ function read(payload: unknown): Reading | undefined {
     default:
       // A whole message. Pings, and the event types that the API may add, have none of these fields.
       return {
-        deltas: event.content?.flatMap(deltasOf),
+        ...(event.content && contentOf(event.content, true, undefined)),
         counts: countsOf(event.usage),
         stop: stopOf(event.stop_reason),
       };
   }
 }
 
-function deltasOf(content: z.infer<typeof block> | null | undefined): Delta[] {
+function contentOf(blocks: readonly Block[], opens: boolean, index: number | undefined): Reading {
+  return {
+    deltas: blocks.flatMap(deltasOf),
+    thoughts: blocks.flatMap((content) => thoughtsOf(content, opens)),
+    calls: blocks.flatMap((content) => callsOf(content, index)),
+  };
+}
+
+function thoughtsOf({ type, thinking, signature, data }: Block, opens: boolean): ThoughtPiece[] {
+  if (type === "redacted_thinking") return [{ redacted: data ?? "" }];
+  return type === "thinking" || thinking || signature
+    ? [{ opens, text: thinking ?? "", signature: signature ?? "" }]
+    : [];
+}
+
+function callsOf({ type, id, name, input, partial_json }: Block, index: number | undefined): CallPiece[] {
+  if (type !== "tool_use") return partial_json ? [{ index, id: "", name: "", fragment: partial_json }] : [];
+  // A stream opens every call with `{}`, whatever follows.
+  const given = argumentText(input);
+  return [{ opens: true, index, id: id ?? "", name: name ?? "", fragment: "", given: given === "{}" ? "" : given }];
+}
+
+function deltasOf(content: Block): Delta[] {
   return [
-    { type: "thought", text: content?.thinking ?? "" },
-    { type: "text", text: content?.text ?? "" },
+    { type: "thought", text: content.thinking ?? "" },
+    { type: "text", text: content.text ?? "" },
   ];
 }
 

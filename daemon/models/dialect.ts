@@ -2,6 +2,8 @@ import * as z from "zod";
 import type { FillIn } from "../conversation/fill-in.ts";
 import type { Delta } from "../conversation/message.ts";
 import type { ChatAnswer, ChatRequest } from "./model.ts";
+import type { ThoughtPiece } from "./thought-form.ts";
+import type { CallPiece } from "./tool-calls.ts";
 
 /** Running totals, never increments. `input` leaves out whatever the two cache figures hold. */
 export interface Counts {
@@ -15,6 +17,8 @@ export interface Counts {
 export interface Reading {
   /** Absent when the payload is not a part of the answer, as with a ping. Their text may be empty. */
   readonly deltas?: readonly Delta[] | undefined;
+  readonly calls?: readonly CallPiece[] | undefined;
+  readonly thoughts?: readonly ThoughtPiece[] | undefined;
   readonly counts?: Counts | undefined;
   /** The text is the model declining, whatever stop reason follows. */
   readonly declined?: boolean | undefined;

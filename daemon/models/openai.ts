@@ -3,11 +3,26 @@ import type { RemoteProvider } from "../../protocol/provider.ts";
 import type { FillIn } from "../conversation/fill-in.ts";
 import { type Dialect, type Operation, type Reading, tokenCount } from "./dialect.ts";
 import { fillInPrompt } from "./fill-in-prompt.ts";
-import { sendableHistory } from "./history.ts";
+import { type SentMessage, sendableHistory } from "./history.ts";
 import { fillInTemperature, isOpenaiReasoningModel } from "./model-names.ts";
+import { thoughtField } from "./thought-form.ts";
+import { argumentText } from "./tool-calls.ts";
 
 const text = z.string().nullish();
-const message = z.object({ content: text, refusal: text, reasoning: text, reasoning_content: text }).nullish();
+const toolCall = z.object({
+  index: z.int().optional().catch(undefined),
+  id: text.catch(undefined),
+  function: z.object({ name: text, arguments: z.unknown().optional() }).nullish(),
+});
+const message = z
+  .object({
+    content: text,
+    refusal: text,
+    reasoning: text,
+    reasoning_content: text,
+    tool_calls: z.array(toolCall).nullish(),
+  })
+  .nullish();
 const reply = z.object({
   choices: z.array(z.object({ delta: message, message, text, finish_reason: text })).nullish(),
   usage: z
@@ -23,9 +38,18 @@ export function openaiDialect({ type, model }: RemoteProvider): Dialect {
     headers: (apiKey): Record<string, string> => (apiKey ? { authorization: `Bearer ${apiKey}` } : {}),
     chat: {
       path: "chat/completions",
-      body: ({ system, messages }, maxOutputTokens) => ({
+      body: ({ system, messages, tools }, maxOutputTokens) => ({
         model,
-        messages: [...(system.trim() ? [{ role: "system", content: system }] : []), ...sendableHistory(messages)],
+        messages: [
+          ...(system.trim() ? [{ role: "system", content: system }] : []),
+          ...sendableHistory(messages).map((each) => onWire(each, model)),
+        ],
+        tools: tools?.length
+          ? tools.map(({ name, description, parameters }) => ({
+              type: "function",
+              function: { name, description, parameters },
+            }))
+          : undefined,
         [limit]: maxOutputTokens,
         stream: true,
         stream_options: { include_usage: true },
@@ -44,6 +68,17 @@ export function openaiDialect({ type, model }: RemoteProvider): Dialect {
       },
       read,
     },
+  };
+}
+
+function onWire(sent: SentMessage, model: string): object {
+  if (sent.role === "tool") return { role: "tool", tool_call_id: sent.callId, content: sent.text };
+  if (sent.role !== "calls") return sent;
+  return {
+    role: "assistant",
+    content: sent.content || null,
+    ...thoughtField(sent, model),
+    tool_calls: sent.calls.map(({ id, ...call }) => ({ id, type: "function", function: call })),
   };
 }
 
@@ -77,13 +112,22 @@ function read(payload: unknown): Reading | undefined {
   const choice = choices?.[0];
   if (!choice) return { counts };
   const said = choice.delta ?? choice.message;
+  const field = said?.reasoning_content ? "reasoning_content" : "reasoning";
   return {
     counts,
     deltas: [
       // Some servers send the same reasoning under both names.
-      { type: "thought", text: said?.reasoning_content || said?.reasoning || "" },
+      { type: "thought", text: said?.[field] ?? "" },
       { type: "text", text: said?.content || said?.refusal || choice.text || "" },
     ],
+    thoughts: said?.[field] ? [{ field }] : undefined,
+    calls: said?.tool_calls?.map((call) => ({
+      opens: !choice.delta,
+      index: call.index,
+      id: call.id ?? "",
+      name: call.function?.name ?? "",
+      fragment: argumentText(call.function?.arguments),
+    })),
     declined: Boolean(said?.refusal),
     stop: stopOf(choice.finish_reason),
   };

@@ -13,6 +13,7 @@ import { infillFillIn } from "./infill.ts";
 import { InlineThought } from "./inline-thought.ts";
 import type { ChatAnswer, ChatRequest, FillInAnswer, Model, Prepared } from "./model.ts";
 import { completionsFillIn, openaiDialect } from "./openai.ts";
+import { withUniqueIds } from "./tool-calls.ts";
 
 const FILL_IN_TOKENS = 128;
 const FILL_IN_RESPONSE_BYTES = 2 ** 20;
@@ -58,7 +59,7 @@ export function remoteModel(provider: RemoteProvider, { http, env }: RemoteDepen
   return {
     fillIn: (request: FillIn) => prepareFillIn(request, collect),
     chat: (request: ChatRequest, onDelta: OnDelta) =>
-      prepareChat(request, (call, signal) => relay(call, onDelta, signal)),
+      prepareChat(request, async (call, signal) => settled(await relay(call, onDelta, signal), request, provider)),
     problem: () => apiKey().problem,
   };
 }
@@ -100,6 +101,12 @@ async function collect(call: Outgoing, signal: AbortSignal): Promise<FillInAnswe
   }
   // The words of a refusal are not code.
   return { text: stop === "refusal" ? "" : text, usage };
+}
+
+function settled(answer: ChatAnswer, { messages }: ChatRequest, { model }: RemoteProvider): ChatAnswer {
+  const { calls, thoughtForm } = answer;
+  if (!calls) return answer;
+  return { ...answer, calls: withUniqueIds(calls, messages), thoughtForm: thoughtForm && { ...thoughtForm, model } };
 }
 
 async function relay(call: Outgoing, onDelta: OnDelta, signal: AbortSignal): Promise<ChatAnswer> {

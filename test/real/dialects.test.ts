@@ -74,3 +74,24 @@ test("an Ollama model with no fill-in template gets advice", async () => {
   const call = modelAt(url, { type: "ollama", model, fim: "completions" }).fillIn(CUT).send(never());
   expect((await failureOf(call)).message).toContain('fim = "chat"');
 });
+
+test("real Ollama makes a tool call and takes its result, in both dialects", async () => {
+  const server = closing(await startOllama({ tool: true }));
+  const parameters = { type: "object", properties: { path: { type: "string" } }, required: ["path"] };
+  const tools = [{ name: "read_file", description: "Reads a file.", parameters }];
+  for (const type of ["ollama", "anthropic"] as const) {
+    const model = modelAt(server.url, { type, model: server.model });
+    const first = await converse(model, [user("read it")], tools);
+    expect(first).toMatchObject({ stop: "end_turn", calls: [{ name: "read_file" }], usage: { estimated: false } });
+    const { id = "", arguments: given = "" } = first.calls?.[0] ?? {};
+    expect(JSON.parse(given)).toEqual({ path: "README.md" });
+    const result = { role: "tool", callId: id, text: "x ".repeat(100), failed: false } as const;
+    const second = await converse(
+      model,
+      [user("read it"), { role: "assistant", ...first }, result, user("again")],
+      tools,
+    );
+    expect(second.usage.input).toBeGreaterThan(first.usage.input + 100);
+    expect(second.calls?.[0]?.id).not.toBe(id);
+  }
+});

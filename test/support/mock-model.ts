@@ -130,7 +130,7 @@ function layOut(request: MockRequest, reply: MockReply): Layout {
   if ((reply.status ?? 200) >= 300) return json({ error: { message: `mock status ${reply.status}` } });
   const wire = WIRES[request.path.replace(/\?.*/, "")];
   if (!wire) return { ...json({ error: { message: "no such path" } }), status: 404 };
-  const script = reply.hang || reply.text !== undefined ? reply : { ...reply, text: "ok" };
+  const script = reply.hang || reply.calls || reply.text !== undefined ? reply : { ...reply, text: "ok" };
   if (!request.body?.stream) return json(wire.whole(script));
   return { type: "text/event-stream", packets: wire.pieces(script), last: wire.ending(script) };
 }

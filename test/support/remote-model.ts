@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 import { ModelFailure } from "../../daemon/conversation/failure.ts";
 import type { Delta, Message } from "../../daemon/conversation/message.ts";
-import type { ChatAnswer, Model } from "../../daemon/models/model.ts";
+import type { ChatAnswer, ChatRequest, Model } from "../../daemon/models/model.ts";
 import { remoteModel } from "../../daemon/models/remote.ts";
 import { createHttpClient } from "../../daemon/net/client.ts";
 import type { RemoteProvider } from "../../protocol/provider.ts";
@@ -42,9 +42,12 @@ export function modelAt(baseUrl: string, settings: Partial<RemoteProvider> = {},
 export async function converse(
   model: Model,
   messages: Message[] = [user("hi")],
+  tools?: ChatRequest["tools"],
 ): Promise<ChatAnswer & { text: string; thought: string; deltas: Delta[] }> {
   const deltas: Delta[] = [];
-  const answer = await model.chat({ system: "Be brief.", messages }, (delta) => void deltas.push(delta)).send(never());
+  const answer = await model
+    .chat({ system: "Be brief.", messages, tools }, (delta) => void deltas.push(delta))
+    .send(never());
   const all = (type: Delta["type"]): string => deltas.map((delta) => (delta.type === type ? delta.text : "")).join("");
   return { ...answer, text: all("text"), thought: all("thought"), deltas };
 }
