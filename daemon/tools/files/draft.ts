@@ -1,0 +1,69 @@
+import { type Action, type ToolContext, ToolFailure, type ToolResult } from "../../conversation/tool.ts";
+import { MAX_FILE_BYTES, MAX_FILE_MB, readText, type TextFile } from "./disk.ts";
+import { encode, keepLineEnds, PLAIN_UTF8, withLineFeeds } from "./encoding.ts";
+import { fenceAgain, fencePath, shownPath } from "./fence.ts";
+import type { Readings } from "./readings.ts";
+import { type Replacement, replaceFiles } from "./replace-files.ts";
+import { SecretText } from "./secret-text.ts";
+
+/** A file that is about to change, as it is now. */
+export interface Target {
+  readonly given: string;
+  readonly path: string;
+  readonly name: string;
+  readonly file: TextFile | undefined;
+  /** Its text with LF line ends, which is what edits work on. */
+  readonly source: SecretText;
+}
+
+export interface Draft extends Replacement {
+  readonly given: string;
+  readonly newText: string | null;
+}
+
+export async function openTarget(
+  context: ToolContext,
+  readings: Readings,
+  given: string,
+  extent: "whole" | "part",
+): Promise<Target> {
+  const path = fencePath(context, given, "write");
+  if (given.endsWith("/")) throw new ToolFailure(`${given} names a folder. Name a file in it.`);
+  const name = shownPath(context, path);
+  const file = await readText(path, name);
+  if (file) readings.requireFresh(context.session, path, file.bytes, { name, whole: extent === "whole" });
+  return { given, path, name, file, source: new SecretText(withLineFeeds(file?.text ?? ""), context.bounds.namer) };
+}
+
+/** `edited` takes the line ends, encoding and mode of `origin`, which differs from `target` in a rename. */
+export function draftText(target: Target, edited: string, origin: Target = target): Draft {
+  const { given, path, name, file } = target;
+  origin.source.requireStillHidden(edited, name);
+  const newText = keepLineEnds(origin.file?.text ?? "", edited);
+  const bytes = encode(newText, origin.file?.encoding ?? PLAIN_UTF8, name);
+  if (bytes.length > MAX_FILE_BYTES) throw new ToolFailure(`${name} would be over ${MAX_FILE_MB} MB. Split it.`);
+  return { given, path, name, file, newText, bytes, like: origin.file?.stats };
+}
+
+export function draftRemoval({ given, path, name, file }: Target): Draft {
+  return { given, path, name, file, newText: null, bytes: undefined, like: undefined };
+}
+
+export function writingAction(title: string, drafts: readonly Draft[], readings: Readings): Action {
+  return {
+    title,
+    paths: drafts.map(({ path }) => path),
+    changes: drafts.map(({ path, file, newText }) => ({ path, oldText: file?.text ?? null, newText })),
+    run: async (context: ToolContext): Promise<ToolResult> => {
+      for (const { given, path } of drafts) fenceAgain(context, given, path, "write");
+      await replaceFiles(drafts, context.signal);
+      for (const { path, bytes } of drafts) readings.wrote(context.session, path, bytes);
+      return { text: drafts.map(outcome).join("\n") };
+    },
+  };
+}
+
+function outcome({ name, file, bytes }: Draft): string {
+  if (!bytes) return `Deleted ${name}.`;
+  return `${file ? "Updated" : "Created"} ${name}.`;
+}

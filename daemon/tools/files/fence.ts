@@ -1,0 +1,117 @@
+import { statSync } from "node:fs";
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isInside, resolveLinks } from "../../../protocol/paths.ts";
+import { findExclusion } from "../../../protocol/policy/excluded-path.ts";
+import { errorCode } from "../../../protocol/system-error.ts";
+import { type ToolContext, ToolFailure } from "../../conversation/tool.ts";
+import { gitControlPaths } from "./git-control.ts";
+
+const GIT_NAMES = /\/(?:\.git|\.gitconfig|\.config\/git)(?:\/|$)/;
+
+/** Where `path` really leads, if a tool may go there. A relative path starts at the session's root. */
+export function fencePath(context: ToolContext, path: string, access: "read" | "write"): string {
+  return new Fence(context).pass(path, access);
+}
+
+/** Judges many paths against one reading of the bounds. */
+export class Fence {
+  readonly #context: ToolContext;
+  readonly #forbidden: readonly string[];
+  readonly #top: string;
+
+  constructor(context: ToolContext, top: string = context.session.root) {
+    this.#context = context;
+    this.#forbidden = bothForms(context.bounds.forbidden);
+    this.#top = top;
+  }
+
+  pass(path: string, access: "read" | "write"): string {
+    const { session, bounds } = this.#context;
+    const expanded = path === "~" || path.startsWith("~/") ? bounds.home + path.slice(1) : path;
+    // Not normalised first: after a link, `..` leads where the system says, not where the text does.
+    const written = isAbsolute(expanded) ? expanded : session.root + sep + expanded;
+    const given = resolve(written);
+    const refusal = (rule: string, why: string): ToolFailure =>
+      new ToolFailure(`${path} ${why}`, { rule, path: relative(session.root, given) });
+    let resolved: string;
+    try {
+      resolved = resolveLinks(written);
+    } catch (error) {
+      throw refusal("unresolvable-path", `cannot be resolved (${errorCode(error)}). Check the path and its links.`);
+    }
+    const forms = [fold(given), fold(resolved)];
+    if (holdsAny(this.#forbidden, forms)) {
+      throw refusal("forbidden-path", "is Garrison's own or holds credentials, so no tool may use it. Do without it.");
+    }
+    if (!isInside(this.#top, resolved)) {
+      throw refusal("outside-root", `leads outside the session's root, ${session.root}. Use a path inside it.`);
+    }
+    const folder = !bounds.exclusions.none && isFolder(resolved);
+    const excluded = findExclusion(bounds.exclusions, { ...session, home: bounds.home }, { given, resolved, folder });
+    if (excluded) {
+      throw new ToolFailure(`${path} is excluded by the policy's rule "${excluded.rule}". Do without it.`, excluded);
+    }
+    if (access === "write" && this.#controlsGit(resolved, forms)) {
+      throw refusal("git-control", "is part of git's own files, hooks or config, which no tool writes. Ask the user.");
+    }
+    return resolved;
+  }
+
+  shows(path: string): boolean {
+    try {
+      this.pass(path, "read");
+      return true;
+    } catch (error) {
+      if (error instanceof ToolFailure) return false;
+      throw error;
+    }
+  }
+
+  #controlsGit(resolved: string, forms: readonly string[]): boolean {
+    if (forms.some((form) => GIT_NAMES.test(form))) return true;
+    const { session, bounds } = this.#context;
+    return holdsAny(bothForms(gitControlPaths(session.root, resolved, bounds.home)), forms);
+  }
+}
+
+/** A path as the model and the user are shown it. */
+export function shownPath({ session }: ToolContext, path: string): string {
+  return relative(session.root, path) || ".";
+}
+
+/** Judges `given` again when the action runs: it must still lead to what was approved. */
+export function fenceAgain(context: ToolContext, given: string, approved: string, access: "read" | "write"): void {
+  if (fencePath(context, given, access) === approved) return;
+  throw new ToolFailure(`${given} now leads to another place, so nothing was done. Read it again.`);
+}
+
+function holdsAny(folders: readonly string[], paths: readonly string[]): boolean {
+  return folders.some((folder) => paths.some((path) => isInside(folder, path)));
+}
+
+function bothForms(paths: readonly string[]): string[] {
+  return paths.flatMap((path) => {
+    try {
+      return [fold(path), fold(resolveLinks(path))];
+    } catch {
+      return [fold(path)];
+    }
+  });
+}
+
+/** Some file systems ignore letter case, Unicode form and invisible characters. */
+function fold(path: string): string {
+  return path
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .toUpperCase()
+    .toLowerCase();
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,107 @@
+import { randomBytes } from "node:crypto";
+import type { Stats } from "node:fs";
+import { mkdir, open, rename, rmdir, unlink } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { errorCode } from "../../../protocol/system-error.ts";
+import { ToolFailure } from "../../conversation/tool.ts";
+import { diskFailure, inFolder, readText, type TextFile } from "./disk.ts";
+import { changedMeanwhile } from "./readings.ts";
+
+export interface Replacement {
+  /** Has passed the fence. */
+  readonly path: string;
+  readonly name: string;
+  /** What must still be there. Undefined if nothing may be. */
+  readonly file: TextFile | undefined;
+  /** Undefined deletes the file. */
+  readonly bytes: Buffer | undefined;
+  /** Whose mode and owner the new file takes. */
+  readonly like: Stats | undefined;
+  readonly executable?: boolean | undefined;
+}
+
+/** All or none. New contents are written beside their files first, so only renames are left to fail, and to undo. */
+export async function replaceFiles(replacements: readonly Replacement[], signal: AbortSignal): Promise<void> {
+  const staged = new Map<Replacement, string>();
+  const folders: string[] = [];
+  const done: Replacement[] = [];
+  let current = "";
+  try {
+    if (replacements.length > 1) for (const one of replacements) await requireUnchanged(one);
+    for (const one of replacements) {
+      current = one.name;
+      if (!one.bytes) continue;
+      await makeFolder(dirname(one.path), folders);
+      staged.set(one, await stage(one, one.bytes));
+    }
+    signal.throwIfAborted();
+    for (const one of replacements) {
+      current = one.name;
+      await requireUnchanged(one);
+      await install(one.path, staged.get(one));
+      done.push(one);
+    }
+  } catch (error) {
+    const stuck: string[] = [];
+    for (const one of done) await undo(one).catch(() => stuck.push(one.name));
+    for (const [{ path }, name] of staged) await install(join(dirname(path), name), undefined).catch(() => {});
+    for (const folder of folders.reverse()) {
+      await inFolder(dirname(folder), (parent) => rmdir(join(parent, basename(folder)))).catch(() => {});
+    }
+    if (stuck.length === 0) throw diskFailure(error, current);
+    throw new ToolFailure(`Writing ${current} failed, and ${stuck.join(", ")} could not be put back. Tell the user.`);
+  }
+}
+
+async function requireUnchanged({ path, name, file }: Replacement): Promise<void> {
+  const now = await readText(path, name);
+  const same = now && file ? now.bytes.equals(file.bytes) && now.stats.mode === file.stats.mode : now === file;
+  if (!same) throw changedMeanwhile(name);
+}
+
+async function makeFolder(folder: string, made: string[]): Promise<void> {
+  try {
+    await inFolder(folder, async () => {});
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") throw error;
+    await makeFolder(dirname(folder), made);
+    await inFolder(dirname(folder), (parent) => mkdir(join(parent, basename(folder))));
+    made.push(folder);
+  }
+}
+
+/** Returns the name of a new file beside `path`. */
+function stage({ path, like, executable }: Replacement, bytes: Buffer): Promise<string> {
+  const name = `.garrison-${randomBytes(8).toString("hex")}.tmp`;
+  return inFolder(dirname(path), async (folder) => {
+    const handle = await open(join(folder, name), "wx", like ? 0o600 : 0o666);
+    try {
+      await handle.writeFile(bytes);
+      // Only root may give a file away, and failing to is no reason to refuse the edit.
+      if (like) await handle.chown(like.uid, like.gid).catch(() => {});
+      const mode = (like ?? (await handle.stat())).mode & 0o7777;
+      if (executable !== undefined) await handle.chmod(executable ? mode | ((mode & 0o444) >> 2) : mode & ~0o111);
+      else if (like) await handle.chmod(mode);
+      await handle.datasync();
+      return name;
+    } catch (error) {
+      await unlink(join(folder, name));
+      throw error;
+    } finally {
+      await handle.close();
+    }
+  });
+}
+
+/** Renames a staged file over `path`, or with none deletes it. */
+function install(path: string, staged: string | undefined): Promise<void> {
+  return inFolder(dirname(path), (folder) => {
+    const target = join(folder, basename(path));
+    return staged === undefined ? unlink(target) : rename(join(folder, staged), target);
+  });
+}
+
+async function undo(one: Replacement): Promise<void> {
+  const { path, file } = one;
+  await install(path, file && (await stage({ ...one, like: file.stats, executable: undefined }, file.bytes)));
+}

@@ -1,0 +1,87 @@
+import { type Namer, PLACEHOLDER } from "../../../protocol/secrets/redact.ts";
+import { type Finding, findSecrets } from "../../../protocol/secrets/scan.ts";
+import { ToolFailure } from "../../conversation/tool.ts";
+
+interface Secret extends Finding {
+  readonly value: string;
+  readonly placeholder: string;
+}
+
+/** A whole file's text and the secrets in it. A part of the text, scanned alone, would not show them all. */
+export class SecretText {
+  readonly text: string;
+  readonly #namer: Namer | undefined;
+  readonly #secrets: readonly Secret[];
+
+  constructor(text: string, namer: Namer | undefined) {
+    this.text = text;
+    this.#namer = namer;
+    this.#secrets = namer
+      ? findSecrets(text).map((finding) => {
+          const value = text.slice(finding.start, finding.end);
+          return { ...finding, value, placeholder: namer(finding.family, value) };
+        })
+      : [];
+  }
+
+  /** The text from `start` to `end`. Any part of a secret becomes the placeholder of the whole. */
+  show(start: number, end: number): { text: string; secrets: string[] } {
+    const touched = this.#secrets.filter((secret) => secret.end > start && secret.start < end);
+    let text = "";
+    let from = start;
+    for (const secret of touched) {
+      text += this.text.slice(from, secret.start) + secret.placeholder;
+      from = secret.end;
+    }
+    text += this.text.slice(from, end);
+    return { text: text.toWellFormed(), secrets: [...new Set(touched.map(({ family }) => family))] };
+  }
+
+  /** Puts this file's secrets back into text from the model. */
+  restore(written: string, name: string): string {
+    return written.replace(new RegExp(PLACEHOLDER, "g"), (placeholder) => {
+      const secret = this.#secrets.find((one) => one.placeholder === placeholder);
+      if (secret) return secret.value;
+      if (this.text.includes(placeholder)) return placeholder;
+      throw new ToolFailure(
+        `${placeholder} stands for a redacted secret that is not in ${name}, so nothing was written. Leave it out, or ask the user to put it there.`,
+      );
+    });
+  }
+
+  /**
+   * Where `sought` starts, overlaps included. A match that splits a secret does not count: it would let the model
+   * guess at the secret, or cut off the part by which it is recognised.
+   */
+  *find(sought: string): Generator<number> {
+    for (let at = this.text.indexOf(sought); at >= 0; at = this.text.indexOf(sought, at + 1)) {
+      if (!this.#splits(at) && !this.#splits(at + sought.length)) yield at;
+    }
+  }
+
+  /** Refuses an edit that keeps a secret but takes away what marks it as one, since the next read would show it. */
+  requireStillHidden(edited: string, name: string): void {
+    if (this.#secrets.length === 0) return;
+    const after = new SecretText(edited, this.#namer);
+    const kept = new Set(after.#secrets.map(({ value }) => value));
+    const lost = this.#secrets.filter(({ value }) => !kept.has(value));
+    if (lost.length === 0) return;
+    const [shownBefore, shownAfter] = [this.show(0, this.text.length).text, after.show(0, edited.length).text];
+    const bared = lost.find(({ value }) => shownAfter.split(value).length > shownBefore.split(value).length);
+    if (!bared) return;
+    throw new ToolFailure(
+      `After this change ${bared.placeholder} in ${name} would no longer be recognised as a secret. Keep the text next to it as it is, or ask the user.`,
+      { rule: "secret-exposed" },
+    );
+  }
+
+  #splits(at: number): boolean {
+    let [low, high] = [0, this.#secrets.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((this.#secrets[middle]?.end ?? 0) <= at) low = middle + 1;
+      else high = middle;
+    }
+    return (this.#secrets[low]?.start ?? at) < at;
+  }
+}

@@ -1,0 +1,22 @@
+import * as z from "zod";
+import { defineTool } from "../../conversation/define-tool.ts";
+import type { Tool } from "../../conversation/tool.ts";
+import { draftText, openTarget, writingAction } from "./draft.ts";
+import { withLineFeeds } from "./encoding.ts";
+import type { Readings } from "./readings.ts";
+
+export function writeFileTool(readings: Readings): Tool {
+  return defineTool({
+    name: "write_file",
+    kind: "edit",
+    description: "Create a file, with its folders, or replace all of one. To change a part, use edit_file.",
+    schema: z.object({ path: z.string().min(1), content: z.string() }),
+    prepare: async ({ path, content }, context) => {
+      const target = await openTarget(context, readings, path, "whole");
+      const written = target.source.text.includes("\n") ? withLineFeeds(content) : content;
+      const unmarked = target.file?.encoding.mark ? written.replace(/^\uFEFF/, "") : written;
+      const draft = draftText(target, target.source.restore(unmarked, target.name));
+      return writingAction(`${target.file ? "Write" : "Create"} ${target.name}`, [draft], readings);
+    },
+  });
+}
