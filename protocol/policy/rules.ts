@@ -1,0 +1,152 @@
+import type { CommandRule, RuleDecision, ToolRule } from "./rule-schemas.ts";
+import type { Policy } from "./schema.ts";
+import type { Finding, Run } from "./shell/findings.ts";
+import { NO, Pattern, YES } from "./shell/pattern.ts";
+import { readCommand } from "./shell/walk.ts";
+import { literal, programName } from "./shell/words.ts";
+import { matchesWildcard } from "./wildcard.ts";
+
+export { provesSuccess } from "./shell/success.ts";
+
+export interface Ruling {
+  readonly decision: RuleDecision;
+  readonly rule?: string;
+  readonly reason?: string;
+}
+
+export interface Part extends Ruling {
+  readonly subject: string;
+}
+
+export interface Observation {
+  readonly rule: string;
+  readonly decision: "ask" | "deny";
+  readonly subject: string;
+}
+
+/** The ruling is that of the strictest part. */
+export interface Judgement extends Ruling {
+  readonly parts: Part[];
+  /** Literal targets of redirections, from the starting folder. Where that is not certain, the part at least asks. */
+  readonly writes: string[];
+  /** Rules in observe mode that would have been stricter than the decision. */
+  readonly observed: Observation[];
+}
+
+const STRICTNESS = { allow: 0, ask: 1, deny: 2 } as const;
+const ASKS_BY_DEFAULT = /^(write_file|edit_file|apply_patch|bash|save_context)$|^mcp__/;
+
+interface Compiled {
+  readonly rule: CommandRule;
+  readonly pattern: Pattern;
+}
+
+/** A policy's [[commands]] and [[tools]], ready to judge. */
+export class Rules {
+  readonly #tools: readonly ToolRule[];
+  readonly #byProgram = new Map<string, Compiled[]>();
+  readonly #anyProgram: Compiled[] = [];
+
+  constructor(policy: Pick<Policy, "commands" | "tools">) {
+    this.#tools = policy.tools;
+    for (const rule of policy.commands) {
+      const pattern = new Pattern(rule.match);
+      const wild = pattern.program.includes("*");
+      if (!wild && !this.#byProgram.has(pattern.program)) this.#byProgram.set(pattern.program, []);
+      (this.#byProgram.get(pattern.program) ?? this.#anyProgram).push({ rule, pattern });
+    }
+  }
+
+  judgeTool(name: string): Judgement {
+    const seen: Observation[] = [];
+    return conclude([this.#tool(name, name, seen)], [], seen);
+  }
+
+  judgeCommand(command: string): Judgement {
+    const seen: Observation[] = [];
+    const forBash = this.#toolRules("bash", "bash", seen);
+    const lift = forBash.find(({ match, decision }) => match === "bash" && decision === "allow");
+    const unmatched: Ruling = lift ? rulingOf(lift) : { decision: "ask" };
+    const { list } = readCommand(command);
+    const parts = list.flatMap((finding) => this.#part(finding, unmatched, seen) ?? []);
+    if (parts.length === 0) parts.push({ subject: command, ...unmatched });
+    const overall = strictest(forBash.map(rulingOf));
+    if (overall && overall.decision !== "allow") parts.unshift({ subject: "bash", ...overall });
+    const writes = list.flatMap((finding) => (finding.kind === "write" ? (finding.path ?? []) : []));
+    return conclude(parts, [...new Set(writes)], seen);
+  }
+
+  #part(finding: Finding, unmatched: Ruling, seen: Observation[]): Part | undefined {
+    const { subject } = finding;
+    if (finding.kind === "doubt") return { subject, decision: "ask", reason: finding.reason };
+    if (finding.kind === "run") {
+      const ruling = this.#run(finding, seen) ?? (finding.incidental ? undefined : unmatched);
+      return ruling && { subject, ...ruling };
+    }
+    const part = this.#tool("write_file", subject, seen);
+    if (finding.located || part.decision !== "allow") return part;
+    return { subject, decision: "ask", reason: "Which file it writes is decided only at run time." };
+  }
+
+  #run({ argv, subject, incidental }: Run, seen: Observation[]): Ruling | undefined {
+    const certain: Ruling[] = [];
+    const possible: Ruling[] = [];
+    const candidates = this.#byProgram.get(programName(argv[0]?.value ?? "")) ?? [];
+    for (const { rule, pattern } of candidates.concat(this.#anyProgram)) {
+      if (rule.decision === "allow") {
+        if (rule.mode === "enforce" && !incidental && pattern.allows(argv)) certain.push(rulingOf(rule));
+        continue;
+      }
+      const match = pattern.catches(argv);
+      if (match === NO) continue;
+      if (rule.mode === "observe")
+        seen.push({ rule: rule.id, decision: match === YES ? rule.decision : "ask", subject });
+      else if (match === YES) certain.push(rulingOf(rule));
+      else possible.push({ decision: "ask", rule: rule.id, reason: `Its arguments could amount to "${rule.match}".` });
+    }
+    return strictest([...certain, ...possible]);
+  }
+
+  #tool(name: string, subject: string, seen: Observation[]): Part {
+    const ruling = strictest(this.#toolRules(name, subject, seen).map(rulingOf));
+    return { subject, ...(ruling ?? { decision: ASKS_BY_DEFAULT.test(name) ? "ask" : "allow" }) };
+  }
+
+  /** The enforced rules that match. Those that only observe go to `seen`. */
+  #toolRules(name: string, subject: string, seen: Observation[]): ToolRule[] {
+    const matching = this.#tools.filter(({ match }) => matchesWildcard(match, name));
+    for (const { id, mode, decision } of matching)
+      if (mode === "observe" && decision !== "allow") seen.push({ rule: id, decision, subject });
+    return matching.filter(({ mode }) => mode === "enforce");
+  }
+}
+
+/** Whether any part of `command` matches as a deny rule would: past paths, options and wrappers. */
+export function commandMatches(pattern: string, command: string): boolean {
+  const compiled = new Pattern(pattern);
+  return readCommand(command).list.some((finding) => finding.kind === "run" && compiled.catches(finding.argv) === YES);
+}
+
+/** Whether a program and its arguments match as an allow rule would. */
+export function argvMatches(pattern: string, argv: readonly string[]): boolean {
+  return new Pattern(pattern).allows(argv.map(literal));
+}
+
+function rulingOf({ id, decision, reason }: CommandRule | ToolRule): Ruling {
+  return { decision, rule: id, ...(reason === undefined ? {} : { reason }) };
+}
+
+/** Among equals, the first that a rule decided, or else the first. */
+function strictest<Each extends Ruling>(rulings: readonly Each[]): Each | undefined {
+  const weight = ({ decision, rule }: Ruling): number => STRICTNESS[decision] * 2 + (rule === undefined ? 0 : 1);
+  return rulings.reduce<Each | undefined>(
+    (most, each) => (most && weight(most) >= weight(each) ? most : each),
+    undefined,
+  );
+}
+
+function conclude(parts: Part[], writes: string[], seen: readonly Observation[]): Judgement {
+  const { subject: _, ...ruling } = strictest(parts) ?? { subject: "", decision: "ask" };
+  const observed = seen.filter(({ decision }) => STRICTNESS[decision] > STRICTNESS[ruling.decision]);
+  return { ...ruling, parts, writes, observed };
+}

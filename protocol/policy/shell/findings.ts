@@ -1,0 +1,81 @@
+import type { Argument } from "./words.ts";
+
+/** A command that may start. One that is `incidental` needs no rule, but a deny or ask rule still applies to it. */
+export interface Run {
+  readonly kind: "run";
+  readonly subject: string;
+  readonly argv: readonly Argument[];
+  readonly incidental: boolean;
+}
+
+export interface Write {
+  readonly kind: "write";
+  readonly subject: string;
+  readonly path?: string;
+  /** Whether `path` is certain to be the file, seen from the starting folder. */
+  located: boolean;
+}
+
+/** Something that was not understood, and so is never allowed. */
+export interface Doubt {
+  readonly kind: "doubt";
+  readonly subject: string;
+  readonly reason: string;
+}
+
+export type Finding = Run | Write | Doubt;
+
+const HARMLESS =
+  /^(CI|NODE_ENV|LANG|LANGUAGE|LC_[A-Z]+|TZ|NO_COLOR|FORCE_COLOR|CLICOLOR|COLUMNS|LINES|DEBUG|RUST_BACKTRACE|RUST_LOG|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|CGO_ENABLED|[a-z][a-z0-9_]*)$/;
+/** The lower-case names that programs read. */
+const READ_BY_PROGRAMS = /^(npm|pnpm|yarn|bun|pip|ld|git)_|_proxy$|^histchars$/;
+const NUMERIC_PARAMETERS = /^(RANDOM|SECONDS|LINENO|[?#$])$/;
+
+/** What a walk has found so far, and what it knows of the shell's state. */
+export class Findings {
+  readonly list: Finding[] = [];
+  /** Functions that are certainly defined by now. */
+  functions = new Set<string>();
+  definesFunction = false;
+  /** The current folder, from the starting one. It is a guess unless `sure`. */
+  place = { folder: ".", sure: true };
+  readonly arrays = new Set<string>();
+  /** Variables given to `declare` and its kin, with the text that did so. */
+  readonly declared = [] as [name: string, subject: string][];
+  readonly #numeric = new Map<string, boolean>();
+  readonly #evaluated = new Map<string, string>();
+
+  doubt(subject: string, reason: string): void {
+    this.list.push({ kind: "doubt", subject, reason });
+  }
+
+  lose(): void {
+    this.place = { folder: this.place.folder, sure: false };
+  }
+
+  assign(name: string, subject: string, numeric = false): void {
+    if (!HARMLESS.test(name) || READ_BY_PROGRAMS.test(name))
+      this.doubt(subject, `Setting ${name} can change what a command runs.`);
+    this.#numeric.set(name, numeric && this.#numeric.get(name) !== false);
+  }
+
+  /** Arithmetic runs a variable's value as code, so this is safe only if the script gives it nothing but numbers. */
+  evaluate(expression: string, subject: string): void {
+    const name = /^"?\$?\{?([a-zA-Z]\w*|(?<=\$)[?#$])\}?"?$/.exec(expression)?.[1];
+    if (name !== undefined) this.#evaluated.set(name, subject);
+    else if (!/^\s*"?(-?\d[\w#]*|\$\{#\w+(\[[@*]\])?\})?"?\s*$/.test(expression))
+      this.doubt(subject, "It is evaluated as arithmetic, which can run commands hidden in a value.");
+  }
+
+  finish(): this {
+    for (const [name, subject] of this.#evaluated) {
+      if (this.#numeric.get(name) ?? NUMERIC_PARAMETERS.test(name)) continue;
+      this.doubt(subject, `${name} is not known to be a number, and evaluating it can run commands.`);
+    }
+    for (const [name, subject] of this.declared) {
+      if (this.arrays.has(name) && !subject.startsWith(`${name}=(`))
+        this.doubt(subject, "A value declared for an array is read again, which can run commands.");
+    }
+    return this;
+  }
+}
