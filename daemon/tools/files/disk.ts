@@ -1,20 +1,12 @@
 import { constants, type Stats } from "node:fs";
 import { type FileHandle, lstat, open, readlink, realpath } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { errorCode } from "../../../protocol/system-error.ts";
+import { causeOf, errorCode } from "../../../protocol/system-error.ts";
 import { ToolFailure } from "../../conversation/tool.ts";
 import { decode, type Encoding } from "./encoding.ts";
 
 export const MAX_FILE_MB = 8;
 export const MAX_FILE_BYTES: number = MAX_FILE_MB * 1024 * 1024;
-
-const CAUSES: Readonly<Record<string, string>> = {
-  ENOENT: "it does not exist. Check the path with glob or list_directory",
-  ENOTDIR: "a part of the path is not a folder. Check the path",
-  EACCES: "permission is denied. Ask the user",
-  ENOSPC: "the disk is full. Ask the user",
-  ELOOP: "it was replaced by a link. Read it again",
-};
 
 export interface TextFile {
   readonly bytes: Buffer;
@@ -26,8 +18,7 @@ export interface TextFile {
 /** Turns a system error into a failure that the model can act on. Any other error is passed on. */
 export function diskFailure(error: unknown, name: string): unknown {
   if (!(error instanceof Error && "syscall" in error)) return error;
-  const code = String(errorCode(error));
-  return new ToolFailure(`Cannot use ${name}: ${CAUSES[code] ?? `the system answered ${code}. Ask the user`}.`);
+  return new ToolFailure(`Cannot use ${name}: ${causeOf(error)}. Check the path, or ask the user.`);
 }
 
 /**

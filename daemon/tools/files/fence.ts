@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { isInside, resolveLinks } from "../../../protocol/paths.ts";
 import { findExclusion } from "../../../protocol/policy/excluded-path.ts";
-import { errorCode } from "../../../protocol/system-error.ts";
+import { causeOf } from "../../../protocol/system-error.ts";
 import { type ToolContext, ToolFailure } from "../../conversation/tool.ts";
 import { gitControlPaths } from "./git-control.ts";
 
@@ -37,7 +37,7 @@ export class Fence {
     try {
       resolved = resolveLinks(written);
     } catch (error) {
-      throw refusal("unresolvable-path", `cannot be resolved (${errorCode(error)}). Check the path and its links.`);
+      throw refusal("unresolvable-path", `cannot be resolved: ${causeOf(error)}. Check the path and its links.`);
     }
     const forms = [fold(given), fold(resolved)];
     if (holdsAny(this.#forbidden, forms)) {

@@ -1,5 +1,9 @@
 import type { Tool } from "../../conversation/tool.ts";
+import { applyPatchTool } from "./apply-patch.ts";
 import { editFileTool } from "./edit-file.ts";
+import { globTool } from "./glob.ts";
+import { grepTool } from "./grep.ts";
+import { listDirectoryTool } from "./list-directory.ts";
 import { readFileTool } from "./read-file.ts";
 import { Readings } from "./readings.ts";
 import { writeFileTool } from "./write-file.ts";
@@ -9,5 +13,13 @@ export { readInstructions } from "./instructions.ts";
 
 export function fileTools(): Tool[] {
   const readings = new Readings();
-  return [readFileTool(readings), writeFileTool(readings), editFileTool(readings)];
+  return [
+    readFileTool(readings),
+    listDirectoryTool(),
+    globTool(),
+    grepTool(),
+    writeFileTool(readings),
+    editFileTool(readings),
+    applyPatchTool(readings),
+  ];
 }
