@@ -1,0 +1,136 @@
+import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { Unusable } from "../../../protocol/exit.ts";
+import { readHeaders } from "../../../protocol/files/headers.ts";
+import type { McpServer } from "../../../protocol/mcp-server.ts";
+import type { Endpoint, HttpRequest } from "../../net/client.ts";
+import type { BodySink, ResponseHead } from "../../net/exchange.ts";
+import { errorCode, HttpFailure } from "../../net/failure.ts";
+import { MAX_MESSAGE_BYTES, type Watch } from "./watch.ts";
+
+/** The server sets the delay before its stream is opened again, so each opening counts towards a flood. */
+const LINES_PER_STREAM = 500;
+
+type HttpServer = Extract<McpServer, { url: string }>;
+
+/** A `fetch` for the SDK that reaches one endpoint only, whatever address it is given. */
+export function fetchFrom(endpoint: Endpoint, server: HttpServer, watch: Watch): FetchLike {
+  const open = new Map<unknown, AbortController>();
+  let listened = false;
+
+  return async (_url, init = {}) => {
+    init.signal?.throwIfAborted();
+    const method = (init.method ?? "GET") as HttpRequest["method"];
+    const body = typeof init.body === "string" ? init.body : undefined;
+    const message = body ? JSON.parse(body) : {};
+    const own = new AbortController();
+    const abort = (): void => own.abort();
+    const key = message.method && message.id !== undefined ? message.id : own;
+    let answered = false;
+    open.set(key, own);
+    init.signal?.addEventListener("abort", abort);
+
+    function ended(error?: unknown): void {
+      open.delete(key);
+      init.signal?.removeEventListener("abort", abort);
+      // The SDK leaves a cancelled request's connection open.
+      if (message.method === "notifications/cancelled") open.get(message.params.requestId)?.abort();
+      // The stream for notifications is optional, and may drop. Only failing to open it again shows a death.
+      const fatal = method === "POST" || (listened && !answered);
+      if (error !== undefined && fatal && !own.signal.aborted) watch.lost(reasonFor(error));
+    }
+
+    const response = await new Promise<Response>((resolve, reject) => {
+      const pipe = new BodyPipe(watch);
+      const send = async (): Promise<unknown> => {
+        if (method === "GET") watch.admits(LINES_PER_STREAM, 0);
+        return await endpoint.send({
+          method,
+          body,
+          headers: headersFor(server, init.headers),
+          signal: own.signal,
+          // Each request has its own time limit, and the stream for notifications may be silent for days.
+          idleTimeoutMs: 0,
+          maxBytes: method === "GET" ? undefined : MAX_MESSAGE_BYTES,
+          sinkFor(head): BodySink {
+            answered = true;
+            resolve(pipe.response(head, abort));
+            return pipe.sink;
+          },
+        });
+      };
+      send().then(
+        () => {
+          ended();
+          pipe.end();
+        },
+        (error: unknown) => {
+          ended(error);
+          pipe.fail(error);
+          reject(error);
+        },
+      );
+    });
+    listened ||= method === "GET" && response.ok;
+    if (method === "POST" && response.status === 404 && new Headers(init.headers).has("mcp-session-id")) {
+      watch.lost("It has ended the session (HTTP 404).");
+    }
+    return response;
+  };
+}
+
+/** The file is read each time, so that a renewed token is used at once. */
+function headersFor({ headers, headersFile }: HttpServer, protocol: RequestInit["headers"]): Record<string, string> {
+  return {
+    "user-agent": "garrison",
+    ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+    ...readHeaders(headersFile),
+    ...Object.fromEntries(new Headers(protocol)),
+  };
+}
+
+function reasonFor(error: unknown): string {
+  if (error instanceof HttpFailure || error instanceof Unusable) return error.message;
+  return `A request to it failed (${errorCode(error)}). Check its url and headers_file.`;
+}
+
+/** Hands a body to the SDK as it arrives. The request's `maxBytes` bounds what can queue here. */
+class BodyPipe {
+  readonly #watch: Watch;
+  #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
+  #events = false;
+
+  constructor(watch: Watch) {
+    this.#watch = watch;
+  }
+
+  response({ status, headers }: ResponseHead, hangUp: () => void): Response {
+    const kept = ["content-type", "mcp-session-id"].filter((name) => headers[name] !== undefined);
+    const init = { status, headers: Object.fromEntries(kept.map((name) => [name, String(headers[name])])) };
+    if ([202, 204, 205, 304].includes(status)) return new Response(null, init);
+    this.#events = String(headers["content-type"]).includes("text/event-stream");
+    const stream = new ReadableStream<Uint8Array>({
+      start: (controller) => {
+        this.#controller = controller;
+      },
+      cancel: () => {
+        this.#controller = undefined;
+        hangUp();
+      },
+    });
+    return new Response(stream, init);
+  }
+
+  readonly sink: BodySink = async (chunk) => {
+    const lines = this.#events ? chunk.toString("latin1").split(/\r\n?|\n/).length - 1 : 0;
+    if (this.#watch.admits(lines, chunk.length)) this.#controller?.enqueue(chunk);
+    return "more";
+  };
+
+  end(): void {
+    this.#controller?.close();
+  }
+
+  fail(error: unknown): void {
+    this.#controller?.error(error);
+  }
+}

@@ -1,0 +1,27 @@
+import { createHash } from "node:crypto";
+
+const MAX_NAME = 64;
+const MAX_SERVER = 32;
+const DIGEST_LENGTH = 12;
+const LOOKS_ALTERED = /-[0-9a-f]{12}$/;
+
+/**
+ * `mcp__SERVER__`. SERVER holds no `__` and does not end in `_`, so no prefix begins another,
+ * and a rule for `mcp__ops__*` covers one server only.
+ */
+export function serverPrefix(server: string): string {
+  const safe = server.replace(/[^A-Za-z0-9-]+/g, "_").replace(/^_|_$/g, "");
+  return `mcp__${fitted(server, safe, MAX_SERVER)}__`;
+}
+
+export function toolName(server: string, tool: string): string {
+  const prefix = serverPrefix(server);
+  return prefix + fitted(tool, tool.replace(/[^\w-]/g, "_"), MAX_NAME - prefix.length);
+}
+
+/** An altered name ends in a digest of the original, so it depends on no other name and is the same in every session. */
+function fitted(original: string, safe: string, room: number): string {
+  if (safe === original && safe !== "" && safe.length <= room && !LOOKS_ALTERED.test(safe)) return safe;
+  const digest = createHash("sha256").update(original).digest("hex").slice(0, DIGEST_LENGTH);
+  return `${safe.slice(0, room - DIGEST_LENGTH - 1)}-${digest}`;
+}

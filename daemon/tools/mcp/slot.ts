@@ -1,0 +1,85 @@
+import type { McpServer } from "../../../protocol/mcp-server.ts";
+import { type Log, logBug } from "../../conversation/log.ts";
+import type { Tool } from "../../conversation/tool.ts";
+import type { Connection, ConnectionDependencies } from "./connection.ts";
+
+const FIRST_BACK_OFF_MS = 30_000;
+const LONGEST_BACK_OFF_MS = 5 * 60_000;
+
+export interface SlotDependencies extends ConnectionDependencies {
+  readonly log: Log;
+}
+
+export interface Offer {
+  readonly tools: readonly Tool[];
+  readonly problem?: string | undefined;
+}
+
+/** One configured server, across its starts and deaths. */
+export class Slot {
+  readonly server: McpServer;
+  readonly #deps: SlotDependencies;
+  #wanted = false;
+  #connection: Connection | undefined;
+  #preparing: Promise<void> | undefined;
+  #closing: Promise<unknown> = Promise.resolve();
+  #failure: { reason: string; retryAt: number } | undefined;
+  #backOffMs = FIRST_BACK_OFF_MS;
+
+  constructor(server: McpServer, deps: SlotDependencies) {
+    this.server = server;
+    this.#deps = deps;
+  }
+
+  /** Starts the server, or lists its tools again, if either is due. Never rejects. */
+  prepare(): Promise<void> {
+    this.#wanted = true;
+    this.#preparing ??= this.#prepare()
+      .catch((error: unknown) =>
+        this.#lost(`Garrison failed to start it (log reference ${logBug(this.#deps.log, error, "mcp")}).`),
+      )
+      .finally(() => {
+        this.#preparing = undefined;
+      });
+    return this.#preparing;
+  }
+
+  offer(): Offer {
+    return this.#connection?.offer ?? { tools: [], problem: this.#failure?.reason };
+  }
+
+  /** Resolves once every process that it ever started is gone. */
+  async stop(): Promise<void> {
+    this.#wanted = false;
+    this.#drop();
+    await this.#closing;
+  }
+
+  async #prepare(): Promise<void> {
+    if (this.#connection) return await this.#connection.refresh();
+    if (this.#failure && Date.now() < this.#failure.retryAt) return;
+    // The SDK is large, and most daemons never need it.
+    const { Connection } = await import("./connection.ts");
+    if (!this.#wanted) return;
+    const connection = new Connection(this.server, this.#deps, (reason) => this.#lost(reason));
+    this.#connection = connection;
+    await connection.open();
+    if (this.#connection !== connection) return;
+    this.#failure = undefined;
+    this.#backOffMs = FIRST_BACK_OFF_MS;
+    this.#deps.log.info({ server: this.server.name, tools: connection.offer.tools.length }, "MCP server started");
+  }
+
+  #lost(reason: string): void {
+    this.#drop();
+    this.#failure = { reason, retryAt: Date.now() + this.#backOffMs };
+    this.#deps.log.warn({ server: this.server.name, reason, retryMs: this.#backOffMs }, "MCP server lost");
+    this.#backOffMs = Math.min(2 * this.#backOffMs, LONGEST_BACK_OFF_MS);
+  }
+
+  #drop(): void {
+    const connection = this.#connection;
+    this.#connection = undefined;
+    if (connection) this.#closing = Promise.allSettled([this.#closing, connection.close()]).then(() => undefined);
+  }
+}

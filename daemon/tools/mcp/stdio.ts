@@ -1,0 +1,107 @@
+import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import { once } from "node:events";
+import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { errorCode } from "../../net/failure.ts";
+import { guardGroup } from "./process-group.ts";
+import { MAX_MESSAGE_BYTES, type Watch } from "./watch.ts";
+
+/** After an exit, how long to read on while a child of the server holds its output open. */
+const DRAIN_MS = 200;
+
+export interface Launch extends Pick<SpawnOptions, "cwd" | "env"> {
+  readonly command: string;
+  readonly args: readonly string[];
+}
+
+/** The SDK's own transport adds the daemon's variables, and ends only the first process. */
+export class StdioTransport implements Transport {
+  onclose?: () => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  readonly #launch: Launch;
+  readonly #watch: Watch;
+  #child: ChildProcess | undefined;
+  #endGroup: (() => Promise<void>) | undefined;
+  #closing: Promise<void> | undefined;
+  #partial: Buffer[] = [];
+  #partialBytes = 0;
+
+  constructor(launch: Launch, watch: Watch) {
+    this.#launch = launch;
+    this.#watch = watch;
+  }
+
+  async start(): Promise<void> {
+    const { command, args, cwd, env } = this.#launch;
+    const { lost } = this.#watch;
+    try {
+      // Its stderr may hold keys or source text, so it is never read.
+      const child = spawn(command, args, { cwd, env, stdio: ["pipe", "pipe", "ignore"], detached: true });
+      this.#child = child;
+      if (child.pid !== undefined) {
+        this.#endGroup = guardGroup(child, child.pid, () => lost("It was stopped, as /bin/sh could not guard it."));
+      }
+      await once(child, "spawn");
+      this.#listen(child);
+    } catch (error) {
+      lost(
+        `Its command could not be started (${errorCode(error)}). Check the command, and the PATH of your editor or shell.`,
+      );
+      throw error;
+    }
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    const input = this.#child?.stdin;
+    if (!input || this.#closing) throw new Error("closed");
+    if (input.writableLength > MAX_MESSAGE_BYTES) this.#watch.lost("It stopped reading its input, and was stopped.");
+    else input.write(serializeMessage(message));
+  }
+
+  close(): Promise<void> {
+    if (this.#closing) return this.#closing;
+    this.#child?.stdin?.destroy();
+    this.#child?.stdout?.destroy();
+    this.#closing = this.#endGroup?.() ?? Promise.resolve();
+    this.onclose?.();
+    return this.#closing;
+  }
+
+  #listen(child: ChildProcess): void {
+    const died = (): void => {
+      const how = child.signalCode ?? `code ${child.exitCode}`;
+      this.#watch.lost(`It exited (${how}). Run its command in a terminal to see why.`);
+    };
+    // A broken pipe is followed by an exit, or by a time limit.
+    for (const source of [child, child.stdin, child.stdout]) source?.on("error", () => undefined);
+    child.stdout?.on("data", (chunk: Buffer) => this.#take(chunk));
+    child.once("exit", () => setTimeout(died, DRAIN_MS).unref());
+    child.once("close", died);
+  }
+
+  #take(chunk: Buffer): void {
+    for (let start = 0; start < chunk.length && !this.#closing; ) {
+      const newline = chunk.indexOf(0x0a, start);
+      const piece = chunk.subarray(start, newline < 0 ? chunk.length : newline + 1);
+      start += piece.length;
+      if (!this.#watch.admits(newline < 0 ? 0 : 1, piece.length)) return;
+      this.#partial.push(piece);
+      this.#partialBytes += piece.length;
+      if (this.#partialBytes > MAX_MESSAGE_BYTES)
+        this.#watch.lost("It sent a message that is too large, and was stopped.");
+      else if (newline >= 0) this.#deliver();
+    }
+  }
+
+  #deliver(): void {
+    const line = Buffer.concat(this.#partial).toString().trim();
+    this.#partial = [];
+    this.#partialBytes = 0;
+    try {
+      if (line.startsWith("{")) this.onmessage?.(deserializeMessage(line));
+    } catch {
+      // Many servers log to stdout by mistake.
+    }
+  }
+}

@@ -1,0 +1,48 @@
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { Unusable } from "../../../protocol/exit.ts";
+import type { Environment } from "../../../protocol/home.ts";
+import type { McpServer } from "../../../protocol/mcp-server.ts";
+import type { HttpClient } from "../../net/client.ts";
+import { fetchFrom } from "./fetch.ts";
+import { StdioTransport } from "./stdio.ts";
+import type { Watch } from "./watch.ts";
+
+const FAREWELL_MS = 1000;
+
+export interface TransportDependencies {
+  readonly cwd: string;
+  /** The client's shared variables. A stdio server gets these and its own, and none of the daemon's. */
+  readonly env: Environment;
+  readonly http: HttpClient;
+}
+
+export function transportTo(server: McpServer, { cwd, env, http }: TransportDependencies, watch: Watch): Transport {
+  if (server.url === undefined) {
+    return new StdioTransport(
+      { command: server.command, args: server.args, cwd, env: { ...env, ...server.env } },
+      watch,
+    );
+  }
+  const url = URL.canParse(server.url) ? new URL(server.url) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw new Unusable("Its url must start with http:// or https://.");
+  // The SDK's class does not meet its own interface under exactOptionalPropertyTypes.
+  return new HttpTransport(url, { fetch: fetchFrom(http.endpoint(url), server, watch) }) as Transport;
+}
+
+/** Tells the server that the session is over, without waiting long for it. */
+class HttpTransport extends StreamableHTTPClientTransport {
+  #closing: Promise<void> | undefined;
+
+  override close(): Promise<void> {
+    this.#closing ??= this.#end();
+    return this.#closing;
+  }
+
+  async #end(): Promise<void> {
+    const limit = setTimeout(() => void super.close(), FAREWELL_MS);
+    await this.terminateSession().catch(() => undefined);
+    clearTimeout(limit);
+    await super.close();
+  }
+}
