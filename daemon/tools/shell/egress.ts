@@ -1,0 +1,103 @@
+import type { LookupAddress } from "node:dns";
+import { lookup } from "node:dns/promises";
+import { once } from "node:events";
+import { type IncomingMessage, request } from "node:http";
+import { connect, isIP, type LookupFunction, type Socket } from "node:net";
+import type { Environment } from "../../../protocol/home.ts";
+import { errorCode } from "../../../protocol/system-error.ts";
+import { createDial } from "../../net/connector.ts";
+import { type ProxyServer, proxyFor } from "../../net/proxy.ts";
+import { allows, authorityOf, type HostRule, isLocalAddress, isLoopback, type Target } from "./hosts.ts";
+
+const MOST_NOTES = 10;
+
+export class HostRefusal extends Error {}
+
+export type Resolver = (host: string) => Promise<LookupAddress[]>;
+
+/** Opens one command's connections to the outside, and remembers which it could not. */
+export class Egress {
+  readonly notes = new Set<string>();
+  readonly #rules: readonly HostRule[];
+  readonly #env: Environment;
+  readonly #resolve: Resolver;
+  readonly #sockets = new Set<Socket>();
+  #closed = false;
+
+  constructor(rules: readonly HostRule[], env: Environment, resolve?: Resolver) {
+    this.#rules = rules;
+    this.#env = env;
+    this.#resolve = resolve ?? ((host) => lookup(host, { all: true }));
+  }
+
+  /** For plain HTTP through the daemon's own proxy, the socket leads to that proxy, which is returned with it. */
+  async open(target: Target, scheme: "http" | "https"): Promise<{ socket: Socket; proxy?: ProxyServer }> {
+    const name = authorityOf(target);
+    try {
+      if (!allows(this.#rules, target)) throw new HostRefusal("it is not in the policy's [sandbox] hosts");
+      const proxy = isLoopback(target.host) ? undefined : proxyFor(new URL(`${scheme}://${name}`), this.#env);
+      // Behind a company's proxy, outside names often do not resolve at all.
+      const addresses = await this.#addresses(target.host).catch((error: unknown) => {
+        if (!proxy || error instanceof HostRefusal) throw error;
+        return [];
+      });
+      if (!proxy) return { socket: await this.#direct(target, addresses) };
+      const socket = this.track(await createDial(() => undefined)(proxy.url));
+      return scheme === "http" ? { socket, proxy } : { socket: await tunnelThrough(socket, proxy, name) };
+    } catch (error) {
+      const note =
+        error instanceof HostRefusal
+          ? `The sandbox refused a connection to ${name}: ${error.message}.`
+          : `The sandbox could not reach ${name}: ${errorCode(error) ?? (error as Error).message}`;
+      if (this.notes.size < MOST_NOTES) this.notes.add(note);
+      throw error;
+    }
+  }
+
+  /** The socket ends with the command. */
+  track(socket: Socket): Socket {
+    this.#sockets.add(socket);
+    socket.on("error", () => {}).on("close", () => this.#sockets.delete(socket));
+    if (this.#closed) socket.destroy(new Error("The command has ended."));
+    return socket;
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  async #addresses(host: string): Promise<LookupAddress[]> {
+    if (isIP(host)) return [];
+    if (host === "localhost") {
+      const listed = ["127.0.0.1", "::1"].filter((address) =>
+        this.#rules.some((rule) => rule.host === host || rule.host === address),
+      );
+      return listed.map((address) => ({ address, family: isIP(address) }));
+    }
+    const addresses = await this.#resolve(host);
+    if (!addresses.some(({ address }) => isLocalAddress(address))) return addresses;
+    throw new HostRefusal("the name leads to a loopback or link-local address, which must be listed as an address");
+  }
+
+  /** Connects to the addresses that were checked, so a second answer from DNS changes nothing. */
+  async #direct(target: Target, addresses: LookupAddress[]): Promise<Socket> {
+    const checked: LookupFunction = (_host, _options, answer) => process.nextTick(answer, null, addresses);
+    const options = { ...target, lookup: checked, autoSelectFamily: true, allowHalfOpen: true, noDelay: true };
+    const socket = this.track(connect(options));
+    await once(socket, "connect");
+    return socket;
+  }
+}
+
+async function tunnelThrough(socket: Socket, proxy: ProxyServer, authority: string): Promise<Socket> {
+  const headers = { ...proxy.headers, host: authority, connection: "keep-alive" };
+  const asking = request({ method: "CONNECT", path: authority, headers, createConnection: () => socket });
+  const [{ statusCode }, , head] = (await once(asking.end(), "connect")) as [IncomingMessage, Socket, Buffer];
+  if (statusCode === 200) {
+    socket.unshift(head);
+    return socket;
+  }
+  socket.destroy();
+  throw new Error(`the proxy in the daemon's ${proxy.variable} answered ${statusCode}.`);
+}

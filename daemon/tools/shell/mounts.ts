@@ -1,0 +1,55 @@
+import { readlinkSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { KERNEL_MOUNTS } from "../../../protocol/sandbox-probe.ts";
+import { ToolFailure } from "../../conversation/tool.ts";
+import { entryAt, foldersAbove, withinAny } from "./entries.ts";
+import type { Plan } from "./plan.ts";
+import type { View } from "./view.ts";
+
+/** Bubblewrap takes 9,000, and the environment needs some. */
+const MOST_ARGUMENTS = 8400;
+
+/** Bubblewrap's arguments for a plan. Each mount covers those before it. */
+export function mountArguments({ view, readOnly, hidden, covers, fixed }: Plan): string[] {
+  const held = [...readOnly, ...hidden, ...covers.keys()];
+  const pinned = new Set([...fixed, ...[...fixed, ...held].flatMap(foldersAbove)]);
+  const args = [
+    ...["--ro-bind", "/", "/"],
+    ...privateTemp(view),
+    // A mount point cannot be renamed, even once it is covered. So these pin the folders above what is protected,
+    // and the writable mounts then cover them, which lets files move between folders as usual.
+    ...[...pinned]
+      .filter((path) => withinAny(view.writable, dirname(path)))
+      .sort((one, other) => other.length - one.length)
+      .flatMap((path) => ["--ro-bind", path, path]),
+    ...view.writable.flatMap((path) => ["--bind", path, path]),
+    ...KERNEL_MOUNTS,
+    ...(view.temp === view.realTemp ? ["--tmpfs", dirname(view.temp), "--bind", view.temp, view.temp] : []),
+    ...readOnly.flatMap((path) => ["--ro-bind", path, path]),
+    ...hidden.filter((path) => !covers.has(path)).flatMap(unreadable),
+    ...[...covers].flatMap(([path, source]) => ["--ro-bind", source, path]),
+  ];
+  if (args.length <= MOST_ARGUMENTS) return args;
+  throw new ToolFailure(
+    "The sandbox has too many excluded files and repositories to protect here. Open the session in a smaller project.",
+    { rule: "sandbox" },
+  );
+}
+
+/** A device on a mount that allows none cannot be opened, and git refuses to add one. */
+function unreadable(path: string): string[] {
+  if (!entryAt(path)?.isDirectory()) return ["--ro-bind", "/dev/null", path];
+  return ["--perms", "0000", "--tmpfs", path, "--remount-ro", path];
+}
+
+function privateTemp({ temp, realTemp, kept }: View): string[] {
+  if (temp === realTemp) return [];
+  const restored = kept.flatMap((path) => {
+    const point = join(realTemp, basename(path));
+    const link = entryAt(path)?.isSymbolicLink();
+    // An earlier command may have left a link where the mount goes.
+    if (link || !entryAt(point)?.isDirectory()) rmSync(point, { force: true, recursive: true });
+    return link ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path];
+  });
+  return ["--bind", realTemp, "/tmp", ...restored];
+}

@@ -1,0 +1,101 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { errorCode } from "../../../protocol/system-error.ts";
+import { entryAt, foldersAbove, reachable } from "./entries.ts";
+
+/** The errors of a place where the command could create nothing either. */
+const UNWRITABLE = ["EROFS", "ENAMETOOLONG"];
+
+/**
+ * A mount needs something to cover, so a protected path that is missing is made, empty, for as long as a command runs.
+ * They are counted across sessions: removing one would lift the mount in every sandbox that uses it.
+ */
+export class Placeholders {
+  readonly #users = new Map<string, number>();
+
+  lease(): Lease {
+    return new Lease(this.#users);
+  }
+}
+
+export class Lease {
+  readonly #users: Map<string, number>;
+  readonly #held = new Set<string>();
+  /** A link's target, or undefined for a path that must stay missing. */
+  readonly #watched = new Map<string, string | undefined>();
+
+  constructor(users: Map<string, number>) {
+    this.#users = users;
+  }
+
+  /** Returns what to cover: the path, or a file that stands where one of its folders should be. */
+  ensure(path: string, kind: "file" | "folder"): string | undefined {
+    for (const step of [...foldersAbove(path).reverse(), path]) {
+      const entry = entryAt(step);
+      if (!entry) {
+        try {
+          if (step === path && kind === "file") writeFileSync(step, "", { flag: "wx", mode: 0o600 });
+          else mkdirSync(step, 0o700);
+        } catch (error) {
+          if (UNWRITABLE.includes(errorCode(error) ?? "")) return undefined;
+          // Its owner could change this folder's mode, so the folder itself is covered.
+          if (errorCode(error) === "EACCES") return dirname(step);
+          throw error;
+        }
+      }
+      if ((!entry || this.#users.has(step)) && !this.#held.has(step)) {
+        this.#held.add(step);
+        this.#users.set(step, (this.#users.get(step) ?? 0) + 1);
+      }
+      if (entry && !entry.isDirectory()) return step;
+    }
+    return path;
+  }
+
+  /** For what no mount can hold: a symbolic link, or a file that must not exist even empty. */
+  watch(path: string): void {
+    const entry = entryAt(path);
+    if (!entry || entry.isSymbolicLink()) this.#watched.set(path, entry && readlinkSync(path));
+  }
+
+  /** Undoes changes to what is watched, and says so. */
+  restore(): string[] {
+    const notes: string[] = [];
+    for (const [path, target] of this.#watched) {
+      try {
+        const entry = entryAt(path);
+        if (entry?.isSymbolicLink() ? readlinkSync(path) === target : !entry && target === undefined) continue;
+        if (reachable(dirname(path)) !== dirname(path)) throw new Error("moved");
+        if (entry && target === undefined && !entry.isDirectory()) unlinkSync(path);
+        else if (entry) renameSync(path, `${path}.refused-${randomUUID().slice(0, 8)}`);
+        if (target !== undefined) symlinkSync(target, path);
+        notes.push(`The sandbox undid a change to ${path}, which commands may not write.`);
+      } catch {
+        notes.push(`The sandbox could not undo a change to ${path}, which commands may not write. Tell the user.`);
+      }
+    }
+    this.#watched.clear();
+    return notes;
+  }
+
+  end(): void {
+    this.restore();
+    for (const path of [...this.#held].reverse()) {
+      const users = (this.#users.get(path) ?? 1) - 1;
+      if (users > 0) this.#users.set(path, users);
+      else if (this.#users.delete(path)) removeIfEmpty(path);
+    }
+    this.#held.clear();
+  }
+}
+
+function removeIfEmpty(path: string): void {
+  try {
+    const entry = entryAt(path);
+    if (entry?.isDirectory()) rmdirSync(path);
+    else if (entry?.size === 0) unlinkSync(path);
+  } catch {
+    // Someone has put it to use meanwhile.
+  }
+}

@@ -1,0 +1,91 @@
+import { readdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { expandPath } from "../../../protocol/paths.ts";
+import { findProgram, runReadOnly, SYSTEM_PATH } from "../../../protocol/sandbox-probe.ts";
+import { entryAt, reachable, textAt } from "./entries.ts";
+
+export interface Repository {
+  readonly top: string;
+  readonly gitDir: string;
+  /** Differs from `gitDir` in a linked worktree. */
+  readonly commonDir: string;
+  /** Whether those folders are known to be this checkout's. A command may have written a `.git` that points anywhere. */
+  readonly genuine: boolean;
+}
+
+export interface Guarded {
+  readonly path: string;
+  /** `absent`: if it is missing, it must stay so. */
+  readonly kind: "file" | "folder" | "absent";
+}
+
+/** What git prints, or nothing if it fails. */
+export type Git = (top: string, args: readonly string[]) => Promise<string>;
+
+/** A repository's config can name programs, so git never runs outside a sandbox. */
+export function confinedGit(bwrap: string, home: string): Git {
+  const git = findProgram("git", SYSTEM_PATH);
+  return async (top, args) => {
+    if (!git) return "";
+    const command = [git, "-C", top, "-c", "core.fsmonitor=false", "--literal-pathspecs", ...args];
+    const { code, stdout } = await runReadOnly(bwrap, command, { HOME: home, PATH: SYSTEM_PATH });
+    return code === 0 ? stdout : "";
+  };
+}
+
+export function openRepository(top: string): Repository {
+  const dotGit = join(top, ".git");
+  const pointer = /^gitdir: (.+?)\r?$/m.exec(textAt(dotGit))?.[1];
+  const gitDir = reachable(pointer === undefined ? dotGit : resolve(top, pointer));
+  const leadsTo = (text: string): string => reachable(resolve(gitDir, text.trim()));
+  const commonDir = leadsTo(textAt(join(gitDir, "commondir")));
+  const worktree = /^\s*worktree\s*=\s*"?(.+?)"?\s*$/m.exec(textAt(join(gitDir, "config")))?.[1];
+  const genuine =
+    commonDir === gitDir
+      ? gitDir === dotGit || (worktree !== undefined && leadsTo(worktree) === top)
+      : dirname(gitDir) === join(commonDir, "worktrees") && leadsTo(textAt(join(gitDir, "gitdir"))) === dotGit;
+  return { top, gitDir, commonDir, genuine };
+}
+
+/** Whatever can make the user's own git run a program in this repository. */
+export async function guardedBy({ top, gitDir, commonDir }: Repository, git: Git, home: string): Promise<Guarded[]> {
+  const guarded = [commonDir, gitDir].flatMap(guardedIn);
+  if (!entryAt(join(top, ".git"))?.isDirectory()) {
+    guarded.push({ path: join(top, ".git"), kind: "file" });
+  }
+  const fields = (await git(top, ["config", "--list", "--show-origin", "-z"])).split("\0");
+  for (let at = 0; at + 1 < fields.length; at += 2) {
+    const [, key = "", value] = /^([^\n]*)\n(.+)$/s.exec(fields[at + 1] ?? "") ?? [];
+    if (!value || !fields[at]?.startsWith("file:")) continue;
+    const origin = resolve(top, fields[at]?.slice("file:".length) ?? "");
+    if (key === "core.hookspath") {
+      const path = expandPath(value, top, home);
+      guarded.push({ path, kind: "folder" });
+      // Husky's hooks only call the scripts in the folder above.
+      if (path.endsWith("/.husky/_")) guarded.push({ path: dirname(path), kind: "folder" });
+    } else if (/^include(if\..*)?\.path$/s.test(key)) {
+      guarded.push({ path: expandPath(value, dirname(origin), home), kind: "file" });
+    }
+  }
+  return guarded;
+}
+
+function guardedIn(gitDir: string): Guarded[] {
+  if (!entryAt(join(gitDir, "HEAD")) && !entryAt(join(gitDir, "config"))) return [];
+  const at = (name: string, kind: Guarded["kind"]): Guarded => ({ path: join(gitDir, name), kind });
+  const linked = entryAt(join(gitDir, "commondir")) && entryAt(join(gitDir, "gitdir"));
+  return [
+    at("config.worktree", "file"),
+    // It would make git read its config and hooks from another folder.
+    at("commondir", "absent"),
+    ...(linked ? [at("gitdir", "file")] : [at("config", "file"), at("hooks", "folder")]),
+    ...["worktrees", "modules"].flatMap((name) => guardedBelow(join(gitDir, name))),
+  ];
+}
+
+/** A submodule's name may hold slashes, so its folder lies at any depth. */
+function guardedBelow(folder: string): Guarded[] {
+  if (!entryAt(folder)?.isDirectory()) return [];
+  const here = guardedIn(folder);
+  return here.length > 0 ? here : readdirSync(folder).flatMap((name) => guardedBelow(join(folder, name)));
+}

@@ -1,0 +1,50 @@
+import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { chmod, readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Listings } from "./walk.ts";
+
+/** A session's private folder. It lies in /tmp, which other sessions' sandboxes replace with their own. */
+export class Scratch {
+  readonly listings: Listings = new WeakMap();
+  #folder: string | undefined;
+
+  get folder(): string {
+    this.#folder ??= realpathSync(mkdtempSync("/tmp/garrison-shell-"));
+    return this.#folder;
+  }
+
+  /** The only part that a command may write. It holds the cache too. */
+  temp(): string {
+    const path = join(this.folder, "tmp");
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+    return path;
+  }
+
+  /** A folder for what one command needs, which is removed afterwards. */
+  async during<Value>(use: (stage: string) => Promise<Value>): Promise<Value> {
+    this.temp();
+    const stage = mkdtempSync(join(this.folder, "run-"));
+    try {
+      return await use(stage);
+    } finally {
+      await removeTree(stage).catch(() => {});
+    }
+  }
+
+  async remove(): Promise<void> {
+    if (this.#folder) await removeTree(this.#folder);
+  }
+}
+
+async function removeTree(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
+  // Some tools, such as Go, make their caches read-only.
+  await remove().catch(() => unlock(folder).then(remove));
+}
+
+async function unlock(folder: string): Promise<void> {
+  await chmod(folder, 0o700).catch(() => {});
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
+    if (entry.isDirectory()) await unlock(join(folder, entry.name));
+  }
+}

@@ -1,0 +1,131 @@
+import { readdir, stat } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { isInside } from "../../../protocol/paths.ts";
+import { repositoriesAbove } from "../../../protocol/policy/excluded-path.ts";
+import type { Exclusions } from "../../../protocol/policy/exclusions.ts";
+import { errorCode } from "../../../protocol/system-error.ts";
+import { type ToolContext, ToolFailure } from "../../conversation/tool.ts";
+
+const MOST_FOLDERS = 200_000;
+const NEARBY = { depth: 3, folders: 1000, excluded: 100 };
+const AT_ONCE = 32;
+/** A folder that changed this recently could change again without its time moving. */
+const SETTLED_MS = 2500;
+
+interface Listing {
+  /** Names the state of the folder, and where the rules applied from. */
+  readonly stamp: string;
+  readonly repository: boolean;
+  readonly folders: readonly string[];
+  readonly excluded: readonly string[];
+}
+
+/** What earlier commands found, so that an unchanged folder costs one `stat`. */
+export type Listings = WeakMap<Exclusions, Map<string, Listing>>;
+
+interface Place {
+  readonly path: string;
+  readonly repositories: readonly string[];
+}
+
+/** Finds the excluded files and the repositories that exist as a command starts. Follows no links. */
+export class Walk {
+  readonly excluded: string[] = [];
+  readonly repositories: string[] = [];
+  readonly #context: ToolContext;
+  readonly #skipped: ReadonlySet<string>;
+  readonly #known: Map<string, Listing>;
+  readonly #seen = new Set<string>();
+
+  constructor(context: ToolContext, listings: Listings, skipped: readonly string[]) {
+    this.#context = context;
+    this.#skipped = new Set(["/proc", "/sys", "/dev", ...skipped]);
+    const known = listings.get(context.bounds.exclusions);
+    this.#known = known && known.size < MOST_FOLDERS ? known : new Map();
+    listings.set(context.bounds.exclusions, this.#known);
+  }
+
+  /** All of it, or a refusal. */
+  async whole(top: string): Promise<void> {
+    for await (const { path, listing } of this.#below(top, Number.POSITIVE_INFINITY)) {
+      // A folder that cannot be listed may hold anything, and a command could make it readable again.
+      this.excluded.push(...(listing?.excluded ?? [path]));
+      if (listing?.repository) this.repositories.push(path);
+      if (this.#seen.size <= MOST_FOLDERS) continue;
+      throw new ToolFailure(
+        `The sandbox cannot search the more than ${MOST_FOLDERS} folders of ${top} for what it must protect. ` +
+          "Open the session in a smaller project.",
+        { rule: "sandbox" },
+      );
+    }
+  }
+
+  /** The first levels only, for a place outside the project. */
+  async nearby(top: string): Promise<void> {
+    const [folders, excluded] = [this.#seen.size + NEARBY.folders, this.excluded.length + NEARBY.excluded];
+    for await (const { listing } of this.#below(top, NEARBY.depth)) {
+      this.excluded.push(...(listing?.excluded.slice(0, excluded - this.excluded.length) ?? []));
+      if (this.#seen.size > folders || this.excluded.length >= excluded) return;
+    }
+  }
+
+  async *#below(top: string, depth: number): AsyncGenerator<{ path: string; listing: Listing | undefined }> {
+    let level: Place[] = [{ path: top, repositories: repositoriesAbove(top) }];
+    for (let down = 0; down < depth && level.length > 0; down++) {
+      const places = level.filter(({ path }) => !this.#seen.has(path) && !this.#skipped.has(path));
+      level = [];
+      for (let at = 0; at < places.length; at += AT_ONCE) {
+        this.#context.signal.throwIfAborted();
+        const batch = places.slice(at, at + AT_ONCE);
+        const listings = await Promise.all(batch.map((place) => this.#list(place).catch(unlisted)));
+        for (const [index, place] of batch.entries()) {
+          const listing = listings[index];
+          const repositories = listing?.repository ? [place.path, ...place.repositories] : place.repositories;
+          for (const path of listing?.folders ?? []) level.push({ path, repositories });
+          this.#seen.add(place.path);
+          yield { path: place.path, listing };
+        }
+      }
+    }
+  }
+
+  async #list({ path, repositories }: Place): Promise<Listing | undefined> {
+    const { ino, ctimeMs } = await stat(path);
+    const stamp = [ino, ctimeMs, ...repositories].join("\0");
+    const known = this.#known.get(path);
+    if (known?.stamp === stamp) return known;
+
+    const settled = Date.now() - ctimeMs > SETTLED_MS;
+    const entries = await readdir(path, { withFileTypes: true });
+    const repository = entries.some(({ name }) => name === ".git");
+    const prefixes = this.#prefixes(path, repository ? [path, ...repositories] : repositories);
+    const { exclusions } = this.#context.bounds;
+    const listing = { stamp, repository, folders: [] as string[], excluded: [] as string[] };
+    for (const entry of entries) {
+      if (entry.name === ".git") continue;
+      const names = entry.isSymbolicLink()
+        ? [entry.name, `${entry.name}/`]
+        : [entry.name + (entry.isDirectory() ? "/" : "")];
+      const excluded = prefixes.some((prefix) => names.some((name) => exclusions.ruleFor(prefix + name) !== undefined));
+      if (!excluded && !entry.isDirectory()) continue;
+      // A name that is not UTF-8 cannot be named again, so its folder is hidden instead.
+      if (entry.name.includes("\ufffd") && !exclusions.none) return undefined;
+      (excluded ? listing.excluded : listing.folders).push(join(path, entry.name));
+    }
+    if (settled) this.#known.set(path, listing);
+    return listing;
+  }
+
+  /** The folder's path from each place where rules apply, as `findExclusion` chooses them. */
+  #prefixes(path: string, repositories: readonly string[]): string[] {
+    const { session, bounds } = this.#context;
+    const bases = [session.root, ...(repositories.length > 0 ? repositories : [bounds.home])];
+    const above = new Set(bases.filter((base) => isInside(base, path)));
+    return [...(above.size > 0 ? above : ["/"])].map((base) => (base === path ? "" : `${relative(base, path)}/`));
+  }
+}
+
+function unlisted(error: unknown): Listing | undefined {
+  const gone = errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR";
+  return gone ? { stamp: "", repository: false, folders: [], excluded: [] } : undefined;
+}
