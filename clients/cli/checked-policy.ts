@@ -1,3 +1,5 @@
+import { Unusable } from "../../protocol/exit.ts";
+import { ruleProblems } from "../../protocol/policy/examples.ts";
 import { parsePolicy, policyChecksum } from "../../protocol/policy/parse.ts";
 import type { PolicyIdentity } from "../../protocol/rpc/status.ts";
 
@@ -8,7 +10,10 @@ export interface CheckedPolicy extends PolicyIdentity {
 
 /** Throws `Unusable`. */
 export function checkPolicy(source: Buffer, fileName: string): CheckedPolicy {
-  const { name, version, expires, endpoints, seats, seats_required } = parsePolicy(source, fileName);
+  const policy = parsePolicy(source, fileName);
+  const problems = ruleProblems(policy);
+  if (problems.length > 0) throw new Unusable(problems.map((problem) => `${fileName}: ${problem}`).join("\n"));
+  const { name, version, expires, endpoints, seats, seats_required } = policy;
   const strangers = seats.filter(({ install }) => !/^[0-9a-f]{32}$/i.test(install.trim()));
   const warnings = [
     expires !== undefined && expires <= Date.now() && `It expired at ${new Date(expires).toISOString()}.`,

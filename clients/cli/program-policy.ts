@@ -28,11 +28,23 @@ export function definePolicy(policy: Command): void {
   });
   define(policy, {
     usage: "check <file>",
-    summary: "validate a policy or a bundle; needs no daemon",
+    summary: "validate a policy or a bundle, and run its examples; needs no daemon",
     example: "policy check policy.toml",
     options: { "--key <file>": "also verify the bundle's signature with this public key; repeats" },
     repeatable: ["key"],
     load: () => import("./commands/policy-check.ts"),
+  });
+  define(policy, {
+    usage: "explain",
+    summary: "say what the policy decides about a command, a path or a tool, and why",
+    example: 'policy explain --command "git status && npm publish"',
+    options: {
+      "--policy <file>": "a policy or a bundle, in place of the one in force; needs no daemon",
+      "--command <command>": "a shell command, which is not run",
+      "--path <path>": "a file or a folder, seen from the current folder",
+      "--tool <name>": "a tool's name",
+    },
+    load: () => import("./commands/policy-explain.ts"),
   });
   define(policy, {
     usage: "keygen",

@@ -1,5 +1,6 @@
 import { displayUrl } from "../../protocol/policy/endpoints.ts";
 import { type Provider, type RemoteProvider, TYPE_DEFAULTS } from "../../protocol/provider.ts";
+import { starterRules } from "./starter-rules.ts";
 
 export const STARTER_MODELS = {
   ollama: "qwen2.5-coder:1.5b",
@@ -79,6 +80,8 @@ ${SECRET_FILES.map((line) => `  ${line.map(quoted).join(", ")},`).join("\n")}
 # [budget]
 # tokens_per_day = 2_000_000
 # usd_per_month = 40          # every metered endpoint then needs usd_per_million
+
+${starterRules()}
 `;
 }
 

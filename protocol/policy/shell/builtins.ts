@@ -38,7 +38,8 @@ function understood(name: string, rest: readonly Argument[], subject: string, fo
     case "unset":
       return rest.every(({ value = "" }) => {
         if (value !== "-v") found.assign(value, subject, true);
-        return !found.functions.has(value);
+        found.unset.add(value);
+        return true;
       });
     case "read":
       return reads(rest, subject, found);

@@ -36,7 +36,9 @@ export class Findings {
   readonly list: Finding[] = [];
   /** Functions that are certainly defined by now. */
   functions = new Set<string>();
-  definesFunction = false;
+  /** Every name given to a function, anywhere, and every name given to `unset`. */
+  readonly defined = new Set<string>();
+  readonly unset = new Set<string>();
   /** The current folder, from the starting one. It is a guess unless `sure`. */
   place = { folder: ".", sure: true };
   readonly arrays = new Set<string>();
@@ -76,6 +78,8 @@ export class Findings {
       if (this.arrays.has(name) && !subject.startsWith(`${name}=(`))
         this.doubt(subject, "A value declared for an array is read again, which can run commands.");
     }
+    for (const name of this.unset)
+      if (this.defined.has(name)) this.doubt(`unset ${name}`, `Afterwards, ${name} is a program and not the function.`);
     return this;
   }
 }

@@ -14,7 +14,7 @@ const DOES_NOTHING =
 /** Whether exit 0 of `command` implies that a command matching `pattern`, as an allow rule would, ran and exited 0. */
 export function provesSuccess(pattern: string, command: string): boolean {
   const found = readCommand(command);
-  if (found.definesFunction || found.list.some(({ kind }) => kind === "doubt")) return false;
+  if (found.defined.size > 0 || found.list.some(({ kind }) => kind === "doubt")) return false;
   const runs = found.list.flatMap((finding) => (finding.kind === "run" ? [finding] : []));
   if (runs.some(({ argv }) => DIVERTS.test(argv[0]?.value ?? ""))) return false;
   const settings = runs.filter(({ argv }) => argv[0]?.value === "set");

@@ -108,7 +108,7 @@ class Walk implements Reader {
         if (found.place !== place) found.lose();
         return;
       case "Function":
-        found.definesFunction = true;
+        found.defined.add(node.name.value);
         // Its body runs wherever it is called, and it may stand in for cd.
         found.lose();
         break;

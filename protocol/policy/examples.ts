@@ -1,0 +1,33 @@
+import type { CommandRule } from "./rule-schemas.ts";
+import type { Policy } from "./schema.ts";
+import { Pattern, YES } from "./shell/pattern.ts";
+import { readCommand } from "./shell/walk.ts";
+
+/** A sentence for each repeated id, each example that its rule misses, and each counterexample that it matches. */
+export function ruleProblems({ commands, tools }: Pick<Policy, "commands" | "tools">): string[] {
+  const seen = new Set<string>();
+  const repeated = new Set<string>();
+  for (const { id } of [...commands, ...tools]) (seen.has(id) ? repeated : seen).add(id);
+  return [
+    ...[...repeated].map(
+      (id) => `More than one rule has the id "${id}". Give each its own, since the trail names them.`,
+    ),
+    ...commands.flatMap(failedExamples),
+  ];
+}
+
+function failedExamples({ id, match, decision, examples, counterexamples }: CommandRule): string[] {
+  const pattern = new Pattern(match);
+  const matches = (command: string): boolean =>
+    readCommand(command).list.some((finding) => {
+      if (finding.kind !== "run") return false;
+      if (decision === "allow") return !finding.incidental && pattern.allows(finding.argv);
+      return pattern.catches(finding.argv) === YES;
+    });
+  const problem = (what: string, command: string): string =>
+    `The rule "${id}" (${match}) ${what} \`${command}\`. Change one or the other.`;
+  return [
+    ...examples.filter((command) => !matches(command)).map((command) => problem("does not match its example", command)),
+    ...counterexamples.filter(matches).map((command) => problem("matches its counterexample", command)),
+  ];
+}
