@@ -95,6 +95,7 @@ export async function planSandbox(job: Job, { bwrap, stage, lease }: Means): Pro
     if (own.length === 0 || !entryAt(join(commonDir, "HEAD")) || !isVisible(view, info)) continue;
     // Worktrees share this folder. The session's own comes first, and in the others git cannot read hidden files.
     if (covers.has(info) || withinAny(hidden, info) || hold({ path: info, kind: "folder" })[0] !== info) continue;
+    if (hidden.some((path) => withinAny([info, join(commonDir, "config")], path))) continue;
     if (!entryAt(info)?.isDirectory() || !entryAt(join(commonDir, "config"))?.isFile()) continue;
     const made = await disguise(repository, own, { git, folder: join(stage, String(index)) });
     for (const [path, source] of made.covers) covers.set(path, source);
@@ -109,7 +110,8 @@ async function search(job: Job, view: View, enclosing: readonly Repository[], fo
   await walk.whole(session.root);
   if (bounds.exclusions.none) return walk;
   const project = enclosing[0]?.top ?? session.root;
-  await walk.whole(project);
+  // All of them, since a command can make the session's own folder a repository. A home folder is too large.
+  for (const { top } of enclosing) if (!isInside(top, bounds.home)) await walk.whole(top);
   const checkouts = enclosing.flatMap(({ commonDir }) => (basename(commonDir) === ".git" ? [dirname(commonDir)] : []));
   for (const place of [...checkouts, ...view.writable, bounds.home, dirname(project)]) {
     if (isVisible(view, place) && place !== "/" && !place.split("/").includes(".git")) await walk.nearby(place);

@@ -44,7 +44,7 @@ export function openRepository(top: string): Repository {
     commonDir === gitDir
       ? gitDir === dotGit || (worktree !== undefined && leadsTo(worktree) === top)
       : dirname(gitDir) === join(commonDir, "worktrees") && leadsTo(textAt(join(gitDir, "gitdir"))) === dotGit;
-  return { top, gitDir, commonDir, genuine };
+  return { top, gitDir, commonDir, genuine: genuine && entryAt(join(commonDir, "HEAD")) !== undefined };
 }
 
 /** Whatever can make the user's own git run a program in this repository. */
@@ -67,7 +67,17 @@ export async function guardedBy({ top, gitDir, commonDir }: Repository, git: Git
       guarded.push({ path: expandPath(value, dirname(origin), home), kind: "file" });
     }
   }
-  return guarded;
+  return [...guarded, ...guarded.filter(({ kind }) => kind === "folder").flatMap(linkedHooks)];
+}
+
+/** A hook is often a link to a script in the project. */
+function linkedHooks({ path }: Guarded): Guarded[] {
+  try {
+    const links = readdirSync(path, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
+    return links.map(({ name }) => ({ path: join(path, name), kind: "file" }));
+  } catch {
+    return [];
+  }
 }
 
 function guardedIn(gitDir: string): Guarded[] {

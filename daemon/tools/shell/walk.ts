@@ -48,6 +48,10 @@ export class Walk {
   /** All of it, or a refusal. */
   async whole(top: string): Promise<void> {
     for await (const { path, listing } of this.#below(top, Number.POSITIVE_INFINITY)) {
+      if (!listing && isInside(path, this.#context.session.root)) {
+        const message = `The sandbox cannot search ${path}: make it readable, and rename what is not UTF-8 in it.`;
+        throw new ToolFailure(message, { rule: "sandbox" });
+      }
       // A folder that cannot be listed may hold anything, and a command could make it readable again.
       this.excluded.push(...(listing?.excluded ?? [path]));
       if (listing?.repository) this.repositories.push(path);
