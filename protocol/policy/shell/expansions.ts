@@ -36,6 +36,9 @@ export function noteExpansion(node: SyntaxNode, found: Findings): void {
         !/^(\w+|[-@*#?$!])$/.test(parameter)
       )
         found.doubt(text, "This expansion can run commands hidden in a value.");
+      // Whether these quotes quote depends on what surrounds them, and in a here-document the parser gets it wrong.
+      if (text.includes("'") && /[$`]/.test(text.slice(1)))
+        found.doubt(text, "Its single quotes may not stop what is inside them from running.");
       if (index && !/^[@*]$/.test(index.text)) found.evaluate(index.text, text);
       if (operation?.type === "Default" && operation.operator.endsWith("=")) found.assign(parameter, text);
       if (operation?.type === "Default" && index) found.arrays.add(parameter);

@@ -124,6 +124,7 @@ describe("with wrappers and builtins allowed too", () => {
     String.raw`
     x='a[$(make)]'; echo $((x))
     x='a[$(make)]'; [[ $x -eq 1 ]]
+    cat <<E⏎§{u:-'$(make)'}⏎E
     echo §{!x}
     echo §{x@P}
     echo §{a[x]}
