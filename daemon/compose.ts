@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { type Config, loadConfig } from "../protocol/config.ts";
+import { shareable } from "../protocol/environment.ts";
 import { type Environment, findPlaces, makePrivateFolder, type Places } from "../protocol/home.ts";
 import { resolveLinks } from "../protocol/paths.ts";
 import type { Provider } from "../protocol/provider.ts";
@@ -19,6 +20,7 @@ import { GovernedFillIn } from "./admission/governed-fill-in.ts";
 import { Meter } from "./admission/meter.ts";
 import { Screen } from "./admission/screen.ts";
 import { Upstream } from "./admission/upstream.ts";
+import { Workbench, type WorkbenchDependencies } from "./admission/workbench.ts";
 import { Budgets } from "./budget/budgets.ts";
 import { Completions } from "./completion/completions.ts";
 import type { Clock } from "./conversation/clock.ts";
@@ -49,6 +51,10 @@ import { PolicyRows } from "./store/policies.ts";
 import { SessionRows } from "./store/sessions.ts";
 import { SpendRows } from "./store/spend.ts";
 import { TurnRows } from "./store/turns.ts";
+import { fileTools } from "./tools/files/index.ts";
+import { McpServers } from "./tools/mcp/index.ts";
+import { planTool } from "./tools/plan.ts";
+import { Shell } from "./tools/shell/index.ts";
 import { derivedKey, loadInstall } from "./trail/install.ts";
 import { Cursor, type Position } from "./trail/shipping/cursor.ts";
 import { Shipper } from "./trail/shipping/shipper.ts";
@@ -147,7 +153,8 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
     sessionKeeper(store, turnRows),
   ];
   const admission = new Admission({ gates: options.adjustGates?.(gates) ?? gates, trail, policies, log });
-  const screen = new Screen({ policies, documents, namer: placeholders(derivedKey(install, "placeholders")) });
+  const namer = placeholders(derivedKey(install, "placeholders"));
+  const screen = new Screen({ policies, documents, namer });
   const governed = { admission, screen, meter: new Meter(admission, budgets), log };
   const upstreams = config.providers.map((provider) => upstreamFor(provider, config, { http, env, clock, log }));
   const upstream = (provider: Provider): Upstream => upstreams[config.providers.indexOf(provider)] as Upstream;
@@ -156,7 +163,29 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
 
   const completions = new Completions({ settings: config.completion, fillIn, log });
   const sessionRows = new SessionRows(store);
-  const sessions = new Sessions({ roots: config.roots, admission, screen, chat, store, sessionRows, turnRows, clock });
+  const shell = new Shell({ env, log });
+  closers.push(() => shell.close());
+  const tooling: WorkbenchDependencies = {
+    ...{ config, places, policies, admission, namer, env: shareable(env) },
+    builtin: [...fileTools(), shell.tool, planTool()],
+    connect: (servers, cwd, env) => new McpServers({ servers, cwd, env, http, log, callMs: config.turns.commandMs }),
+    release: (session) => shell.release(session),
+  };
+  const sessions = new Sessions({
+    ...{
+      roots: config.roots,
+      settings: config.turns,
+      admission,
+      screen,
+      chat,
+      store,
+      sessionRows,
+      turnRows,
+      clock,
+      log,
+    },
+    openBench: (session, client, servers) => new Workbench(tooling, session, client, servers),
+  });
   const heartbeat = new Heartbeat(clock, (woke) => {
     policies.save();
     sessions.settle();

@@ -31,6 +31,8 @@ export function readConfigFiles(places: Places): MergedConfig {
       default_provider: user.default_provider ?? system.default_provider ?? lone(user) ?? lone(system),
       providers: { ...system.providers, ...user.providers },
       completion: { ...system.completion, ...user.completion },
+      turns: { ...system.turns, ...user.turns },
+      mcp: { ...system.mcp, ...user.mcp },
       network: { ...system.network, ...user.network },
       log: { ...system.log, ...user.log },
       ...Object.fromEntries(SYSTEM_TABLES.map((table) => [table, system[table] ?? user[table]])),
@@ -42,11 +44,13 @@ export function readConfigFiles(places: Places): MergedConfig {
 
 function withAbsolutePaths(file: ConfigFile, folder: string, home: string): ConfigFile {
   const expand = (path: string): string => expandPath(path, folder, home);
-  const { providers, workspace, trust, shipping, network } = file;
+  const { providers, workspace, trust, shipping, network, mcp } = file;
   for (const table of Object.values(providers ?? {})) table.api_key_file &&= expand(table.api_key_file);
   if (workspace?.roots) workspace.roots = workspace.roots.map(expand);
   if (trust) trust.keys = trust.keys.map(expand);
-  for (const table of [trust, shipping]) if (table?.headers_file) table.headers_file = expand(table.headers_file);
+  for (const table of [trust, shipping, ...Object.values(mcp ?? {})])
+    if (table?.headers_file) table.headers_file = expand(table.headers_file);
+  for (const table of Object.values(mcp ?? {})) if (table.command?.includes("/")) table.command = expand(table.command);
   if (network?.ca_file) network.ca_file = expand(network.ca_file);
   return file;
 }

@@ -47,6 +47,29 @@ const trust = z.strictObject({
   headers_file: headersFile,
 });
 
+const seconds = wholeNumber.min(1).max(86_400).optional();
+
+const turns = z.strictObject({
+  max_steps: wholeNumber.min(1).optional().describe("Model calls in one turn. Default: 100"),
+  max_result_bytes: wholeNumber
+    .min(500)
+    .max(400_000)
+    .optional()
+    .describe("The size of one tool result. Default: 50000"),
+  command_timeout_secs: seconds.describe("For one command or MCP call. Default: 600"),
+  approval_timeout_secs: seconds.describe("Default: 600"),
+});
+
+const mcpServer = z
+  .strictObject({
+    command: text.optional(),
+    args: z.array(z.string()).optional(),
+    env: z.record(z.string(), z.string()).optional().describe("The server gets none of the daemon's own variables"),
+    url: httpUrl.optional(),
+    headers_file: headersFile,
+  })
+  .refine(({ command, url }) => (command === undefined) !== (url === undefined), "needs either command or url");
+
 /** One file. Keys have no defaults here, since the system's file may supply what the user's leaves out. */
 export const configSchema = z.strictObject({
   default_provider: text.optional().describe("The provider for turns"),
@@ -55,6 +78,8 @@ export const configSchema = z.strictObject({
   workspace: z
     .strictObject({ roots: z.array(text).optional().describe("Where sessions may open. Default: the home folder") })
     .optional(),
+  turns: turns.optional(),
+  mcp: z.record(z.string(), mcpServer).optional(),
   trust: trust.optional(),
   shipping: z
     .strictObject({

@@ -1,6 +1,7 @@
 import { readConfigFiles } from "./config-files.ts";
 import { LOG_LEVELS, type ProviderTable } from "./config-schema.ts";
 import type { Environment, Places } from "./home.ts";
+import type { McpServer } from "./mcp-server.ts";
 import { BUILTIN, type Provider, TYPE_DEFAULTS } from "./provider.ts";
 
 export interface Trust {
@@ -21,6 +22,15 @@ export interface Config {
   readonly providers: readonly Provider[];
   readonly turnProvider: Provider;
   readonly completion: { readonly provider: Provider; readonly maxInFlight: number; readonly deadlineMs: number };
+  readonly turns: {
+    readonly maxSteps: number;
+    readonly resultBytes: number;
+    readonly commandMs: number;
+    readonly approvalMs: number;
+  };
+  readonly mcpServers: readonly McpServer[];
+  /** The files that the config names and that no tool may touch. */
+  readonly secretFiles: readonly string[];
   readonly roots: readonly string[];
   readonly trust: Trust | undefined;
   readonly shipping: Shipping | undefined;
@@ -47,6 +57,21 @@ export function loadConfig(places: Places, env: Environment): Config {
       maxInFlight: file.completion?.max_in_flight ?? 8,
       deadlineMs: file.completion?.deadline_ms ?? 2000,
     },
+    turns: {
+      maxSteps: file.turns?.max_steps ?? 100,
+      resultBytes: file.turns?.max_result_bytes ?? 50_000,
+      commandMs: (file.turns?.command_timeout_secs ?? 600) * 1000,
+      approvalMs: (file.turns?.approval_timeout_secs ?? 600) * 1000,
+    },
+    mcpServers: Object.entries(file.mcp ?? {}).map(
+      ([name, { command = "", args = [], env = {}, url, headers_file }]) =>
+        url === undefined ? { name, command, args, env } : { name, url, headers: {}, headersFile: headers_file },
+    ),
+    secretFiles: [
+      ...Object.values(file.providers ?? {}).map((table) => table.api_key_file),
+      ...[file.trust, file.shipping, ...Object.values(file.mcp ?? {})].map((table) => table?.headers_file),
+      ...(file.trust?.keys ?? []),
+    ].filter((path) => path !== undefined),
     roots: file.workspace?.roots ?? [places.user],
     trust: file.trust && {
       keys: file.trust.keys,

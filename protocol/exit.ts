@@ -5,6 +5,7 @@ export const EXIT = {
   refused: 3,
   checkpoint: 4,
   filter: 5,
+  interrupted: 130,
 } as const;
 
 /** Input or set-up that cannot be used. The message names the cause and the fix; a command exits 2 with it. */

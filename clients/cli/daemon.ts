@@ -1,14 +1,13 @@
 import { EXIT } from "../../protocol/exit.ts";
 import { CODE, DECISION_CODE, RpcError } from "../../protocol/rpc/errors.ts";
-import { GarrisonClient } from "../sdk/client.ts";
-import type { ReachOptions } from "../sdk/reach.ts";
+import { type ConnectOptions, GarrisonClient } from "../sdk/client.ts";
 import { Failure } from "./failure.ts";
 import { tell } from "./output.ts";
 
 /** Runs a command against the daemon, which is started if need be, and gives the daemon's errors their exit codes. */
 export async function withDaemon<Result>(
   use: (client: GarrisonClient) => Promise<Result>,
-  options: ReachOptions & { readonly quiet?: boolean } = {},
+  options: ConnectOptions & { readonly quiet?: boolean } = {},
 ): Promise<Result> {
   const client = await GarrisonClient.connect(options);
   if (client.versionMismatch && !options.quiet) tell(`garrison: ${client.versionMismatch}`);

@@ -36,6 +36,20 @@ function defineEveryday(program: Command): void {
     load: () => import("./commands/complete.ts"),
   });
   define(program, {
+    usage: "chat",
+    summary: "take turns with the coding agent, in the current folder",
+    example: 'chat -m "Why does the build fail?"',
+    options: {
+      "-m, --message <text>": "take one turn and exit, refusing every call that would ask; - reads stdin",
+      "-c, --continue": "go on with the latest session in this folder",
+      "--session <id>": "go on with this session",
+      "--list": "list this folder's sessions",
+      "--resume": "continue the session's interrupted turn",
+      "--abandon": "give up the session's interrupted turn",
+    },
+    load: () => import("./commands/chat.ts"),
+  });
+  define(program, {
     usage: "usage",
     summary: "print spend by day, model and kind of work, against the budgets",
     example: "usage --days 7",

@@ -1,40 +1,67 @@
+import type { Socket } from "node:net";
+import { shareable } from "../../protocol/environment.ts";
 import { findPlaces } from "../../protocol/home.ts";
 import type { CompleteResult } from "../../protocol/rpc/completion.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { Methods } from "../../protocol/rpc/methods.ts";
 import { Peer } from "../../protocol/rpc/peer.ts";
+import type { ContentBlock, PromptResult } from "../../protocol/rpc/session.ts";
 import type { Status } from "../../protocol/rpc/status.ts";
+import type { PermissionChoice, PermissionRequest, SessionUpdate } from "../../protocol/rpc/update.ts";
 import { compareVersions, VERSION } from "../../protocol/version.ts";
 import { type ReachOptions, reach } from "./reach.ts";
 
 const GREETING_MS = 10_000;
 
+export interface TurnListener {
+  readonly onUpdate?: (update: SessionUpdate, sessionId: string) => void;
+  /** `signal` aborts when the answer is no longer wanted. Without this, every call that asks is rejected. */
+  readonly onPermission?: (
+    request: PermissionRequest,
+    signal: AbortSignal,
+  ) => PermissionChoice | Promise<PermissionChoice>;
+  /** Cancels the turn, which then ends with the stop reason `cancelled`. */
+  readonly signal?: AbortSignal;
+}
+
+/** `onUpdate` gets what comes outside a turn, such as the history that `session/load` replays. */
+export type ConnectOptions = ReachOptions & Pick<TurnListener, "onUpdate">;
+
 /** A connection to the daemon. A method that the daemon refuses rejects with an `RpcError`. */
 export class GarrisonClient {
   readonly #peer: Peer;
+  readonly #listeners = new Map<string, TurnListener>();
+  #idle: TurnListener = {};
   #daemonVersion = "";
   #gone = false;
 
-  private constructor(peer: Peer) {
-    this.#peer = peer;
-    void peer.closed.then(() => {
+  private constructor(socket: Socket) {
+    this.#peer = new Peer(socket, {
+      onRequest: (method, params, signal) => this.#answer(method, params as PermissionRequest, signal),
+      onNotification: (method, params) => {
+        const { sessionId, update } = Object(params) as { sessionId: string; update: SessionUpdate };
+        if (method === "session/update") (this.#listeners.get(sessionId) ?? this.#idle).onUpdate?.(update, sessionId);
+      },
+    });
+    void this.#peer.closed.then(() => {
       this.#gone = true;
     });
   }
 
-  static async connect(options: ReachOptions = {}): Promise<GarrisonClient> {
-    const client = new GarrisonClient(
-      new Peer(await reach(options), {
-        onRequest: (method) => {
-          throw new RpcError(CODE.methodNotFound, `This client has no method ${method}.`);
-        },
-        onNotification: () => {},
-      }),
-    );
+  static async connect(options: ConnectOptions = {}): Promise<GarrisonClient> {
+    const client = new GarrisonClient(await reach(options));
+    client.#idle = options;
+    void client.#peer.notify("_garrison/environment", { env: shareable(options.env ?? process.env) });
     const timer = setTimeout(() => client.close(), GREETING_MS);
     try {
       const clientInfo = { name: "garrison", version: VERSION };
-      client.#daemonVersion = (await client.call("initialize", { protocolVersion: 1, clientInfo })).agentInfo.version;
+      client.#daemonVersion = (
+        await client.call("initialize", {
+          protocolVersion: 1,
+          clientInfo,
+          clientCapabilities: { session: { notices: {} } },
+        })
+      ).agentInfo.version;
       return client;
     } catch (error) {
       client.close();
@@ -82,7 +109,37 @@ export class GarrisonClient {
     return this.call("_garrison/complete", params, signal);
   }
 
+  async newSession(cwd: string): Promise<string> {
+    return (await this.call("session/new", { cwd, mcpServers: [] })).sessionId;
+  }
+
+  prompt(sessionId: string, prompt: string | ContentBlock[], listener: TurnListener = {}): Promise<PromptResult> {
+    const blocks: ContentBlock[] = typeof prompt === "string" ? [{ type: "text", text: prompt }] : prompt;
+    return this.#turn(sessionId, listener, () =>
+      this.call("session/prompt", { sessionId, prompt: blocks }, listener.signal),
+    );
+  }
+
+  /** Continues a turn that a crash interrupted. */
+  resume(sessionId: string, listener: TurnListener = {}): Promise<PromptResult> {
+    return this.#turn(sessionId, listener, () => this.call("_garrison/session/resume", { sessionId }, listener.signal));
+  }
+
   close(): void {
     this.#peer.destroy();
+  }
+
+  async #turn(sessionId: string, listener: TurnListener, start: () => Promise<PromptResult>): Promise<PromptResult> {
+    // The daemon refuses a second turn, which must not take the first one's updates meanwhile.
+    if (this.#listeners.has(sessionId)) return start();
+    this.#listeners.set(sessionId, listener);
+    return start().finally(() => this.#listeners.delete(sessionId));
+  }
+
+  async #answer(method: string, request: PermissionRequest, signal: AbortSignal): Promise<object> {
+    if (method !== "session/request_permission")
+      throw new RpcError(CODE.methodNotFound, `This client has no method ${method}.`);
+    const optionId = (await this.#listeners.get(request.sessionId)?.onPermission?.(request, signal)) ?? "reject_once";
+    return { outcome: signal.aborted ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
   }
 }

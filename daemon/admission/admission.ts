@@ -50,12 +50,12 @@ export class Admission {
   async enforce(work: Work, gate: GateName, verdict: Ruling["verdict"]): Promise<void> {
     if ("decision" in verdict) throw await this.refuse(work, { gate, ...verdict });
     for (const { decision, rule, reason } of verdict.observed) {
-      await this.observe(work, `${gate} ${rule}`, { kind: "observed", work: work.kind, gate, decision, rule, reason });
+      await this.sealOnce(work, `${gate} ${rule}`, { kind: "observed", work: work.kind, gate, decision, rule, reason });
     }
   }
 
-  /** Seals what a rule in observe mode would have stopped, once for each session and `rule`. */
-  async observe(work: Work, rule: string, fields: EntryFields): Promise<void> {
+  /** As `sealFirst`, once for each session and `rule`. */
+  async sealOnce(work: Work, rule: string, fields: EntryFields): Promise<void> {
     const key = `${work.session?.id} ${rule}`;
     if (this.#observed.has(key)) return;
     if (this.#observed.size >= MAX_OBSERVED) this.#observed.clear();

@@ -17,6 +17,8 @@ export interface TurnWork extends AnyWork {
   readonly turnId: string | undefined;
   /** The URIs of the files that the user attached. */
   readonly attachments?: readonly string[];
+  /** A tool call, which spends no tokens. */
+  readonly free?: boolean;
 }
 
 /** A real turn, as against a question from status. */

@@ -1,8 +1,10 @@
+import { pathToFileURL } from "node:url";
 import { type Namer, redact, redactAround } from "../../protocol/secrets/redact.ts";
 import { findSecrets } from "../../protocol/secrets/scan.ts";
 import type { FillIn, WindowLimits } from "../conversation/fill-in.ts";
 import { type Message, partText, type UserMessage, type UserPart } from "../conversation/message.ts";
 import type { Session } from "../conversation/session.ts";
+import type { ToolSpec } from "../conversation/tool.ts";
 import { cursorWindow } from "../conversation/window.ts";
 import type { ChatRequest } from "../models/model.ts";
 import type { Documents, Withheld } from "../policy/documents.ts";
@@ -26,6 +28,8 @@ export interface ScannedWindow {
 /** Turns the user's text into what may leave: no excluded file, and no secret unless the policy allows them. */
 export class Screen {
   readonly #deps: ScreenDependencies;
+  /** A turn sends the same messages at every step. */
+  readonly #redacted = new WeakMap<Message, Message>();
 
   constructor(deps: ScreenDependencies) {
     this.#deps = deps;
@@ -59,15 +63,52 @@ export class Screen {
   }
 
   /** The whole conversation, for every call: the policy may have changed since its earlier parts were let in. */
-  chat(session: Session, { system, messages }: ChatRequest): ChatRequest {
-    const clean = (text: string): string => (this.#allowsSecrets() ? text : redact(text, this.#deps.namer).text);
-    const screened = messages.map((message): Message => {
-      if (message.role === "assistant")
-        return { ...message, text: clean(message.text), thought: clean(message.thought) };
-      const parts = message.parts.map((part) => (this.#withheld(session, part) ? LEFT_OUT : part));
-      return { role: "user", parts: parts.map((part) => ({ type: "text", text: clean(partText(part)) })) };
-    });
-    return { system: clean(system), messages: screened };
+  chat(session: Session, { system, messages, tools }: ChatRequest): ChatRequest {
+    const permitted = messages.map((message) => this.#withoutExcluded(session, message));
+    if (this.#allowsSecrets()) return { system, tools, messages: permitted };
+    return {
+      system: this.#clean(system),
+      tools: tools?.map((tool) => this.#cleanSpec(tool)),
+      messages: permitted.map((message) => {
+        const redacted = this.#redacted.get(message) ?? this.#withoutSecrets(message);
+        this.#redacted.set(message, redacted);
+        return redacted;
+      }),
+    };
+  }
+
+  #withoutExcluded(session: Session, message: Message): Message {
+    if (message.role === "tool") {
+      const excluded = message.paths?.some((path) =>
+        this.#withheld(session, { type: "link", uri: pathToFileURL(path).href, name: "" }),
+      );
+      return excluded
+        ? { ...message, text: "(This result was left out, because the policy excludes its file.)" }
+        : message;
+    }
+    if (message.role === "assistant" || !message.parts.some((part) => this.#withheld(session, part))) return message;
+    return { ...message, parts: message.parts.map((part) => (this.#withheld(session, part) ? LEFT_OUT : part)) };
+  }
+
+  #withoutSecrets(message: Message): Message {
+    if (message.role === "tool") return { ...message, text: this.#clean(message.text) };
+    if (message.role === "user")
+      return { ...message, parts: message.parts.map((part) => ({ type: "text", text: this.#clean(partText(part)) })) };
+    const calls = message.calls?.map((call) => ({ ...call, arguments: this.#clean(call.arguments) }));
+    return { ...message, text: this.#clean(message.text), thought: this.#clean(message.thought), calls };
+  }
+
+  /** An MCP server writes its own descriptions. */
+  #cleanSpec(tool: ToolSpec): ToolSpec {
+    const json = JSON.stringify(tool);
+    if (findSecrets(json).length === 0) return tool;
+    return JSON.parse(json, (_, value: unknown) =>
+      typeof value === "string" ? this.#clean(value) : value,
+    ) as ToolSpec;
+  }
+
+  #clean(text: string): string {
+    return redact(text, this.#deps.namer).text;
   }
 
   #withheld(session: Session, part: UserPart): Withheld | undefined {

@@ -7,6 +7,8 @@ export type UserPart =
 export interface UserMessage {
   readonly role: "user";
   readonly parts: readonly UserPart[];
+  /** Garrison's own words to the model, such as a summary. */
+  readonly aside?: true;
 }
 
 export interface AssistantMessage {
@@ -36,6 +38,19 @@ export interface ToolMessage {
   readonly callId: string;
   readonly text: string;
   readonly failed: boolean;
+  /** How the user saw the call. */
+  readonly title?: string;
+  readonly kind?: ToolKind;
+  /** The files that the text came from, so that a later policy can still withhold it. */
+  readonly paths?: readonly string[] | undefined;
+  readonly plan?: readonly PlanEntry[] | undefined;
+}
+
+export type ToolKind = "read" | "search" | "edit" | "execute" | "think" | "other";
+
+export interface PlanEntry {
+  readonly content: string;
+  readonly status: "pending" | "in_progress" | "completed";
 }
 
 export type Message = UserMessage | AssistantMessage | ToolMessage;

@@ -1,6 +1,7 @@
 import type { Environment } from "../../protocol/home.ts";
 import type { Exclusions } from "../../protocol/policy/exclusions.ts";
 import type { Namer } from "../../protocol/secrets/redact.ts";
+import type { PlanEntry, ToolKind } from "./message.ts";
 import type { Session } from "./session.ts";
 
 /** A tool as the model is told of it. */
@@ -60,6 +61,7 @@ export interface ToolResult {
   readonly secrets?: readonly string[];
   /** A command's. Null if it was ended. */
   readonly exitCode?: number | null;
+  readonly plan?: readonly PlanEntry[];
 }
 
 /** A call that is understood and has done nothing yet. Admission judges it, may ask the user, seals it, and only then runs it. */
@@ -76,7 +78,7 @@ export interface Action {
 }
 
 export interface Tool extends ToolSpec {
-  readonly kind: "read" | "search" | "edit" | "execute" | "think" | "other";
+  readonly kind: ToolKind;
   /** Changes nothing. Both this and `run` throw `ToolFailure` for whatever the model can act on. */
   prepare(args: Readonly<Record<string, unknown>>, context: ToolContext): Action | Promise<Action>;
 }

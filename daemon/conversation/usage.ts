@@ -8,6 +8,13 @@ export interface Usage {
 
 export const NO_USAGE: Usage = { input: 0, output: 0, estimated: false };
 
+export interface Cost {
+  readonly usage: Usage;
+  readonly usd: number;
+}
+
+export const NO_COST: Cost = { usage: NO_USAGE, usd: 0 };
+
 export function totalTokens(usage: Usage): number {
   return usage.input + usage.output;
 }

@@ -2,6 +2,7 @@ import { stringify } from "smol-toml";
 import { type Approval, approveProvider } from "../../protocol/policy/endpoints.ts";
 import { Exclusions } from "../../protocol/policy/exclusions.ts";
 import { parsePolicy, policyChecksum } from "../../protocol/policy/parse.ts";
+import { Rules } from "../../protocol/policy/rules.ts";
 import type { Policy, Seat } from "../../protocol/policy/schema.ts";
 import type { Provider } from "../../protocol/provider.ts";
 import type { PolicyIdentity } from "../../protocol/rpc/status.ts";
@@ -15,6 +16,7 @@ export class InForce {
   readonly source: Buffer;
   readonly origin: Origin;
   readonly exclusions: Exclusions;
+  #rules: Rules | undefined;
   readonly #approvals = new Map<Provider, Approval>();
   readonly #seats = new Map<string, readonly Seat[]>();
 
@@ -25,6 +27,11 @@ export class InForce {
     this.source = source;
     this.origin = origin;
     this.exclusions = new Exclusions(this.policy.content.exclude);
+  }
+
+  get rules(): Rules {
+    this.#rules ??= new Rules(this.policy);
+    return this.#rules;
   }
 
   approval(provider: Provider): Approval {

@@ -1,9 +1,16 @@
 import type { Socket } from "node:net";
-import { initialize } from "../../protocol/rpc/daemon.ts";
+import { initialize, shareEnvironment } from "../../protocol/rpc/daemon.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import { Peer } from "../../protocol/rpc/peer.ts";
 import { cancel } from "../../protocol/rpc/session.ts";
-import type { Notice, SessionUpdate } from "../../protocol/rpc/update.ts";
+import type {
+  Compacted,
+  Notice,
+  PermissionChoice,
+  PermissionRequest,
+  SessionUpdate,
+} from "../../protocol/rpc/update.ts";
+import { abortable } from "../conversation/abort.ts";
 import type { Log } from "../conversation/log.ts";
 import { toRpcError } from "./failures.ts";
 import type { Caller, Greeting, Handler } from "./handler.ts";
@@ -16,6 +23,7 @@ export interface ConnectionDependencies {
 /** One client: it checks the order of calls, and hands each to its handler. */
 export class Connection implements Caller {
   readonly peer: Peer;
+  env: Caller["env"];
   readonly #deps: ConnectionDependencies;
   #greeting: Greeting | undefined;
   #stopping = false;
@@ -27,7 +35,8 @@ export class Connection implements Caller {
       onRequest: (method, params, signal) => this.#request(method, params, signal),
       onNotification: (method, params) => {
         // Any other method sent without an id would spend, and its result would reach no one.
-        if (method === cancel.name) this.#request(method, params, new AbortController().signal).catch(() => {});
+        if (method === cancel.name || method === shareEnvironment.name)
+          this.#request(method, params, new AbortController().signal).catch(() => {});
       },
     });
   }
@@ -59,11 +68,38 @@ export class Connection implements Caller {
     );
   }
 
+  compacted(compacted: Compacted): void {
+    void this.peer.notify("_garrison/session/compacted", compacted);
+  }
+
+  get present(): boolean {
+    return !this.peer.silent.aborted;
+  }
+
+  async ask(request: PermissionRequest, signal: AbortSignal): Promise<PermissionChoice | undefined> {
+    if (!this.present || signal.aborted) return undefined;
+    try {
+      const asked = this.peer.request<{ outcome?: { outcome?: unknown; optionId?: unknown } } | null>(
+        "session/request_permission",
+        request,
+        signal,
+      );
+      const { outcome, optionId } = (await abortable(abortable(asked, this.peer.silent), signal))?.outcome ?? {};
+      // Anything but one of the offered options is a no.
+      return (
+        request.options.find((option) => outcome === "selected" && option.optionId === optionId)?.optionId ??
+        "reject_once"
+      );
+    } catch {
+      return undefined;
+    }
+  }
+
   async #request(method: string, params: unknown, signal: AbortSignal): Promise<unknown> {
     const handler = this.#deps.handlers.get(method);
     if (!handler)
       throw new RpcError(CODE.methodNotFound, `There is no method ${JSON.stringify(method.slice(0, 100))}.`);
-    if (!this.#greeting && method !== initialize.name)
+    if (!this.#greeting && method !== initialize.name && method !== shareEnvironment.name)
       throw new RpcError(CODE.notInitialized, "Call initialize first.");
     if (this.#stopping) throw new RpcError(CODE.cancelled, "The daemon is stopping. Connect again.");
     this.#deps.log.debug({ method }, "request");

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { Method, ResultOf } from "../../protocol/rpc/method.ts";
-import type { Client } from "../sessions/client.ts";
+import type { Client } from "../conversation/client.ts";
 
 /** What `initialize` learnt of a client. */
 export interface Greeting {
@@ -9,6 +9,7 @@ export interface Greeting {
 }
 
 export interface Caller extends Client {
+  env: Client["env"];
   greet(greeting: Greeting): void;
 }
 

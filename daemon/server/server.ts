@@ -6,8 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Unusable } from "../../protocol/exit.ts";
 import { checkSocketFolder, makePrivateFolder } from "../../protocol/home.ts";
 import { causeOf } from "../../protocol/system-error.ts";
+import type { Client } from "../conversation/client.ts";
 import type { Log } from "../conversation/log.ts";
-import type { Client } from "../sessions/client.ts";
 import { Connection } from "./connection.ts";
 import type { Handler } from "./handler.ts";
 

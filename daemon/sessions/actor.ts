@@ -1,26 +1,34 @@
+import type { McpServer } from "../../protocol/mcp-server.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { ContentBlock, InterruptedTurn, PromptResult } from "../../protocol/rpc/session.ts";
 import type { TurnWork } from "../admission/gate.ts";
+import type { Workbench } from "../admission/workbench.ts";
 import { abortable, onAbort } from "../conversation/abort.ts";
+import type { Client } from "../conversation/client.ts";
+import type { UserMessage } from "../conversation/message.ts";
 import type { Session } from "../conversation/session.ts";
-import { NO_USAGE } from "../conversation/usage.ts";
-import type { Client } from "./client.ts";
+import { NO_COST } from "../conversation/usage.ts";
+import type { OpenTurn } from "../store/turns.ts";
 import { replay, toUserMessage } from "./history.ts";
 import { type RecordDependencies, SessionRecord } from "./record.ts";
 import { describeRepository } from "./repository.ts";
 import { Turn, type TurnDependencies } from "./turn.ts";
 import { turnEntry } from "./turn-entry.ts";
 
-export type ActorDependencies = TurnDependencies & RecordDependencies;
+export interface ActorDependencies extends TurnDependencies, RecordDependencies {
+  readonly openBench: (session: Session, client: Client, servers: readonly McpServer[]) => Workbench;
+}
 
 /** Does one thing at a time for one session: a turn, a replay or an abandonment. A second is refused, never queued. */
 export class Actor {
   readonly session: Session;
   readonly #deps: ActorDependencies;
   readonly #record: SessionRecord;
+  #bench: Workbench;
   #current: { readonly stop: AbortController; readonly done: Promise<unknown> } | undefined;
 
-  constructor(session: Session, deps: ActorDependencies) {
+  constructor(session: Session, client: Client, servers: readonly McpServer[], deps: ActorDependencies) {
+    this.#bench = deps.openBench(session, client, servers);
     this.session = session;
     this.#deps = deps;
     this.#record = new SessionRecord(session, deps);
@@ -30,19 +38,28 @@ export class Actor {
     return this.#current !== undefined;
   }
 
-  prompt(client: Client, prompt: readonly ContentBlock[], cancelled: AbortSignal): Promise<PromptResult> {
-    return this.#alone(cancelled, async (signal) => {
-      const setting = { ...this.#deps, session: this.session, record: this.#record, client, signal };
-      return new Turn(setting, toUserMessage(prompt)).run();
-    });
+  /** Gives the session a client's tools. Those of the client before are closed, and its grants go with them. */
+  async equip(client: Client, servers: readonly McpServer[]): Promise<void> {
+    const earlier = this.#bench;
+    this.#bench = this.#deps.openBench(this.session, client, servers);
+    await earlier.close();
   }
 
-  /** Sends the history to `client` in order, and reports a turn that a crash left open. */
-  replay(client: Client, cancelled: AbortSignal): Promise<InterruptedTurn | undefined> {
+  prompt(prompt: readonly ContentBlock[], cancelled: AbortSignal): Promise<PromptResult> {
+    return this.#alone(cancelled, async (signal) => this.#turn(toUserMessage(prompt), signal));
+  }
+
+  resume(cancelled: AbortSignal): Promise<PromptResult> {
+    return this.#alone(cancelled, async (signal) => this.#turn(await this.#interrupted(), signal));
+  }
+
+  /** Sends the history to the client in order, and reports a turn that a crash left open. */
+  replay(cancelled: AbortSignal): Promise<InterruptedTurn | undefined> {
     return this.#alone(cancelled, async () => {
       await this.#record.catchUp();
-      for (const update of this.#record.everything().flatMap(replay)) {
-        await abortable(client.update(this.session.id, update), cancelled);
+      for (const message of this.#record.everything()) {
+        for (const update of replay(message))
+          await abortable(this.#bench.client.update(this.session.id, update), cancelled);
       }
       const open = this.#record.openTurn();
       return open && { turnId: open.id, startedAt: new Date(open.startedAt).toISOString() };
@@ -52,15 +69,23 @@ export class Actor {
   abandon(cancelled: AbortSignal): Promise<string> {
     const { admission, chat } = this.#deps;
     return this.#alone(cancelled, async () => {
-      await this.#record.catchUp();
-      const turnId = this.#record.openTurn()?.id;
-      if (!turnId) throw new RpcError(CODE.noInterruptedTurn, "This session has no interrupted turn.");
+      const { id: turnId, cost = NO_COST } = await this.#interrupted();
       const work: TurnWork = { kind: "turn", session: this.session, provider: chat.provider, promptBytes: 0, turnId };
       const repository = await describeRepository(this.session.root);
       await this.#record.abandon(turnId);
-      await admission.sealAfter(work, turnEntry(work, "abandoned", repository, { ...NO_USAGE, estimated: true }, 0));
+      // The call that the crash cut off is in the budget, and not in this figure.
+      await admission.sealAfter(
+        work,
+        turnEntry(work, "abandoned", repository, { ...cost, usage: { ...cost.usage, estimated: true } }),
+      );
       return turnId;
     });
+  }
+
+  async close(): Promise<void> {
+    const bench = this.#bench;
+    await this.cancel();
+    await bench.close();
   }
 
   /** Tries again to store what met a failed store. True once nothing is owed. */
@@ -73,6 +98,20 @@ export class Actor {
   async cancel(): Promise<void> {
     this.#current?.stop.abort();
     await this.#current?.done;
+  }
+
+  #turn(start: UserMessage | OpenTurn, signal: AbortSignal): Promise<PromptResult> {
+    return new Turn(
+      { ...this.#deps, session: this.session, record: this.#record, bench: this.#bench, signal },
+      start,
+    ).run();
+  }
+
+  async #interrupted(): Promise<OpenTurn> {
+    await this.#record.catchUp();
+    const open = this.#record.openTurn();
+    if (!open) throw new RpcError(CODE.noInterruptedTurn, "This session has no interrupted turn.");
+    return open;
   }
 
   #alone<Result>(cancelled: AbortSignal, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {

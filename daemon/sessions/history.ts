@@ -1,6 +1,15 @@
 import type { ContentBlock } from "../../protocol/rpc/session.ts";
 import type { SessionUpdate } from "../../protocol/rpc/update.ts";
-import type { Delta, Message, UserMessage, UserPart } from "../conversation/message.ts";
+import { textContent } from "../admission/tool-view.ts";
+import type {
+  Delta,
+  Message,
+  PlanEntry,
+  ToolCall,
+  ToolMessage,
+  UserMessage,
+  UserPart,
+} from "../conversation/message.ts";
 import type { StoredMessage } from "../store/turns.ts";
 
 const UNHEARD: ReadonlySet<string | null> = new Set(["failed", "refused", "unsent"]);
@@ -14,12 +23,37 @@ export function toUserMessage(prompt: readonly ContentBlock[]): UserMessage {
   return { role: "user", parts };
 }
 
+/** Garrison's own words to the model. They never count as the user's, and the user is not shown them. */
+export function aside(text: string): UserMessage {
+  return { role: "user", parts: [{ type: "text", text }], aside: true };
+}
+
+export function notRun({ id }: ToolCall, why: string): ToolMessage {
+  return { role: "tool", callId: id, text: `This call did not run: ${why}.`, failed: true };
+}
+
 /** What the model is shown. A prompt that it never took in is left out, or it would fail every later turn too. */
-export function modelHistory(stored: readonly StoredMessage[]): Message[] {
+export function modelHistory(stored: readonly StoredMessage[]): StoredMessage[] {
   const answered = new Set(stored.filter(({ message }) => message.role !== "user").map(({ turnId }) => turnId));
-  return stored
-    .filter(({ turnId, outcome }) => answered.has(turnId) || !UNHEARD.has(outcome))
-    .map(({ message }) => message);
+  return stored.filter(({ turnId, outcome }) => answered.has(turnId) || !UNHEARD.has(outcome));
+}
+
+/**
+ * Results for the calls at the end of `messages` that have none. Calls run one at a time, and each result is stored
+ * before the next call starts, so only the first can have started. None is ever run again.
+ */
+export function missingResults(messages: readonly Message[]): ToolMessage[] {
+  const last = messages.findLastIndex(({ role }) => role !== "tool");
+  const asked = messages[last];
+  const open = asked?.role === "assistant" ? (asked.calls ?? []).slice(messages.length - last - 1) : [];
+  const unknown =
+    "Garrison was interrupted during this call, so its outcome is unknown: it may have run wholly, in part or not at all. " +
+    "Check before you repeat it.";
+  return open.map((call, index) =>
+    index === 0
+      ? { role: "tool", callId: call.id, text: unknown, failed: true }
+      : notRun(call, "the turn was interrupted"),
+  );
 }
 
 export function deltaUpdate({ type, text }: Delta): SessionUpdate {
@@ -29,16 +63,36 @@ export function deltaUpdate({ type, text }: Delta): SessionUpdate {
   };
 }
 
+export function planUpdate(plan: readonly PlanEntry[]): SessionUpdate {
+  return {
+    sessionUpdate: "plan",
+    entries: plan.map(({ content, status }) => ({ content, status, priority: "medium" })),
+  };
+}
+
 /** A stored message as the updates that a client saw, or would have. */
 export function replay(message: Message): SessionUpdate[] {
   if (message.role === "user") {
-    return message.parts.map((part) => ({ sessionUpdate: "user_message_chunk", content: toContentBlock(part) }));
+    return message.aside
+      ? []
+      : message.parts.map((part) => ({ sessionUpdate: "user_message_chunk", content: toContentBlock(part) }));
+  }
+  if (message.role === "tool") {
+    const { callId: toolCallId, title, kind, failed, text, plan } = message;
+    const status = failed ? "failed" : "completed";
+    return [
+      { sessionUpdate: "tool_call_update", toolCallId, title, kind, status, content: [textContent(text)] },
+      ...(plan ? [planUpdate(plan)] : []),
+    ];
   }
   const deltas: Delta[] = [
     { type: "thought", text: message.thought },
     { type: "text", text: message.text },
   ];
-  return deltas.filter(({ text }) => text !== "").map(deltaUpdate);
+  const calls = (message.calls ?? []).map(
+    ({ id, name }): SessionUpdate => ({ sessionUpdate: "tool_call", toolCallId: id, title: name.slice(0, 100) }),
+  );
+  return [...deltas.filter(({ text }) => text !== "").map(deltaUpdate), ...calls];
 }
 
 function toContentBlock(part: UserPart): ContentBlock {

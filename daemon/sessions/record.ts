@@ -1,12 +1,14 @@
 import type { Clock } from "../conversation/clock.ts";
-import type { AssistantMessage, Delta, Message, UserMessage } from "../conversation/message.ts";
+import type { Delta, Message, UserMessage } from "../conversation/message.ts";
 import type { Session } from "../conversation/session.ts";
+import type { Cost } from "../conversation/usage.ts";
 import { failureOf, type Store, StoreUnavailable } from "../store/database.ts";
 import type { SessionRows } from "../store/sessions.ts";
 import type { OpenTurn, TurnRows } from "../store/turns.ts";
-import { modelHistory } from "./history.ts";
+import { missingResults, modelHistory } from "./history.ts";
 
 const TITLE_LENGTH = 80;
+const PAGE = 100;
 
 export interface RecordDependencies {
   readonly store: Store;
@@ -15,11 +17,11 @@ export interface RecordDependencies {
   readonly clock: Clock;
 }
 
-/** One session's stored history. Methods throw `StoreUnavailable` unless they say otherwise. */
+/** One session's stored history. What has already happened is never lost to a failed store: it is owed, and written later. */
 export class SessionRecord {
   readonly #session: Session;
   readonly #deps: RecordDependencies;
-  /** Writes that met a failed store, in order. They are tried again before any other. */
+  /** In order. They are tried again before any other write. */
   #owed: (() => void)[] = [];
 
   constructor(session: Session, deps: RecordDependencies) {
@@ -27,20 +29,44 @@ export class SessionRecord {
     this.#deps = deps;
   }
 
+  get owes(): boolean {
+    return this.#owed.length > 0;
+  }
+
   openTurn(): OpenTurn | undefined {
     return this.#deps.turnRows.open(this.#session.id);
   }
 
-  /** Everything said, with what had streamed of an interrupted answer. */
-  everything(): Message[] {
-    const { turnRows } = this.#deps;
-    const open = this.openTurn();
-    const draft = open && turnRows.draft(open.id);
-    return [...turnRows.messages(this.#session.id).map(({ message }) => message), ...(draft ? [draft] : [])];
+  request(turnId: string): Message | undefined {
+    return this.#deps.turnRows.request(this.#session.id, turnId);
   }
 
+  /** Everything said, a page at a time, with what had streamed of an interrupted answer. */
+  *everything(): Generator<Message> {
+    const { turnRows } = this.#deps;
+    for (let page = turnRows.messages(this.#session.id, 0, PAGE); page.length > 0; ) {
+      for (const { message } of page) yield message;
+      page = turnRows.messages(this.#session.id, page.at(-1)?.id ?? 0, PAGE);
+    }
+    const open = this.openTurn();
+    const draft = open && turnRows.draft(open.id);
+    if (draft) yield draft;
+  }
+
+  /** The summary, if there is one, and what came after it. */
   forModel(): Message[] {
-    return modelHistory(this.#deps.turnRows.messages(this.#session.id));
+    const { summary, later } = this.#current();
+    return [...summary, ...later.map(({ message }) => message)];
+  }
+
+  /** From now on the model is shown `summary` in place of all but the last `kept` messages. */
+  async summarise(summary: readonly Message[], kept: number): Promise<void> {
+    await this.catchUp();
+    const { later, through } = this.#current();
+    const last = later.at(-1 - kept)?.id ?? through;
+    await this.#deps.store.patiently(() =>
+      this.#deps.turnRows.setSummary(this.#session.id, { through: last, messages: summary }),
+    );
   }
 
   begin(turnId: string, message: UserMessage): Promise<void> {
@@ -52,35 +78,34 @@ export class SessionRecord {
     });
   }
 
-  get owes(): boolean {
-    return this.#owed.length > 0;
-  }
-
-  /** Never throws or waits: a piece that cannot be stored now is stored with a later one, or with the whole answer. */
   stream(turnId: string, delta: Delta): void {
-    this.#owed.push(() => this.#deps.turnRows.addDelta(turnId, delta));
-    this.retry();
+    this.#owe(() => this.#deps.turnRows.addDelta(turnId, delta));
   }
 
-  /** Never throws. If the store fails, that is returned, and the turn is closed by a later `retry` or `catchUp`. */
-  async end(
-    turnId: string,
-    outcome: string,
-    answer: AssistantMessage | undefined,
-  ): Promise<StoreUnavailable | undefined> {
-    this.#owed.push(() => this.#close(turnId, outcome, answer));
-    try {
-      await this.catchUp();
-      return undefined;
-    } catch (error) {
-      if (error instanceof StoreUnavailable) return error;
-      throw error;
-    }
+  add(turnId: string, message: Message): void {
+    this.#owe(() => this.#deps.turnRows.addMessage(this.#session.id, turnId, message));
   }
 
-  /** Closes a turn that a crash left open, and keeps what had streamed. */
+  spend(turnId: string, cost: Cost): void {
+    this.#owe(() => this.#deps.turnRows.setCost(turnId, cost));
+  }
+
+  /** Makes whole what a crash or a failure left half done: an answer that was streaming, and calls with no result. */
+  mend(turnId: string): void {
+    this.#owe(() => this.#mend(turnId));
+  }
+
+  /** Gives the store's failure, if the turn cannot be closed yet. */
+  async end(turnId: string, outcome: string): Promise<StoreUnavailable | undefined> {
+    this.#owed.push(() => this.#close(turnId, outcome));
+    return this.catchUp().then(
+      () => undefined,
+      (error: unknown) => (error instanceof StoreUnavailable ? error : Promise.reject(error)),
+    );
+  }
+
   abandon(turnId: string): Promise<void> {
-    return this.#deps.store.patiently(() => this.#close(turnId, "abandoned", this.#deps.turnRows.draft(turnId)));
+    return this.#deps.store.patiently(() => this.#close(turnId, "abandoned"));
   }
 
   /** One try at the writes that are owed. Never throws or waits. */
@@ -88,21 +113,37 @@ export class SessionRecord {
     if (this.owes && !failureOf(() => this.#deps.store.atomically(() => this.#pay()))) this.#owed = [];
   }
 
+  /** Throws `StoreUnavailable` unless everything so far is stored. */
   async catchUp(): Promise<void> {
-    if (this.owes)
-      await this.#deps.store.patiently(
-        () => this.#pay(),
-        () => {
-          this.#owed = [];
-        },
-      );
+    const paid = (): void => {
+      this.#owed = [];
+    };
+    if (this.owes) await this.#deps.store.patiently(() => this.#pay(), paid);
   }
 
-  #close(turnId: string, outcome: string, answer: AssistantMessage | undefined): void {
+  #current(): { summary: readonly Message[]; through: number; later: ReturnType<typeof modelHistory> } {
+    const { turnRows } = this.#deps;
+    const { through = 0, messages = [] } = turnRows.summary(this.#session.id) ?? {};
+    return { summary: messages, through, later: modelHistory(turnRows.messages(this.#session.id, through)) };
+  }
+
+  #mend(turnId: string): void {
+    const { turnRows } = this.#deps;
+    const draft = turnRows.draft(turnId);
+    for (const message of draft ? [draft] : missingResults(turnRows.tail(this.#session.id)))
+      turnRows.addMessage(this.#session.id, turnId, message);
+  }
+
+  #close(turnId: string, outcome: string): void {
     const { sessionRows, turnRows, clock } = this.#deps;
-    if (answer) turnRows.addMessage(this.#session.id, turnId, answer);
+    this.#mend(turnId);
     turnRows.end(turnId, outcome, clock());
     sessionRows.touch(this.#session, clock());
+  }
+
+  #owe(write: () => void): void {
+    this.#owed.push(write);
+    this.retry();
   }
 
   #pay(): void {

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
+import type { McpServer } from "../../protocol/mcp-server.ts";
 import { resolveLinks } from "../../protocol/paths.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { ListResult } from "../../protocol/rpc/session.ts";
+import type { Client } from "../conversation/client.ts";
 import { failureOf } from "../store/database.ts";
 import { Actor, type ActorDependencies, turnRunning } from "./actor.ts";
-import type { Client } from "./client.ts";
 import { approvedRoot } from "./roots.ts";
 
 const MAX_OPEN = 20_000;
@@ -29,17 +30,17 @@ export class Sessions {
     this.#deps = deps;
   }
 
-  create(client: Client, cwd: string, ephemeral: boolean): Actor {
+  create(client: Client, cwd: string, servers: readonly McpServer[], ephemeral: boolean): Actor {
     const { roots, sessionRows, clock } = this.#deps;
     const session = { id: randomUUID(), cwd, root: approvedRoot(cwd, roots) };
-    const actor = this.#hold(client, new Actor(session, this.#deps));
+    const actor = this.#hold(client, new Actor(session, client, servers, this.#deps));
     // Completions need no store, so a session opens without one. Its first turn stores it.
     if (!ephemeral) failureOf(() => sessionRows.touch(session, clock()));
     return actor;
   }
 
   /** Hands a session to `client`, even from another that still holds it, unless a turn is running there. */
-  async load(client: Client, id: string, cwd: string): Promise<Actor> {
+  async load(client: Client, id: string, cwd: string, servers: readonly McpServer[]): Promise<Actor> {
     const root = approvedRoot(cwd, this.#deps.roots);
     const leaving = this.#open.get(id);
     if (leaving && !leaving.holder) await leaving.actor.cancel();
@@ -52,7 +53,9 @@ export class Sessions {
       throw new RpcError(CODE.invalidParams, `This session belongs to ${session.cwd}. Load it with that cwd.`);
     }
     if (actor?.busy) throw turnRunning();
-    return this.#hold(client, actor ?? new Actor({ id, cwd, root }, this.#deps));
+    const held = this.#hold(client, actor ?? new Actor({ id, cwd, root }, client, servers, this.#deps));
+    await actor?.equip(client, servers);
+    return held;
   }
 
   /** The same error for an unknown id and another client's. */
@@ -83,7 +86,7 @@ export class Sessions {
     const open = this.#open.get(id);
     if (!open) return;
     open.holder = undefined;
-    await open.actor.cancel();
+    await open.actor.close();
     if (this.#open.get(id) === open && open.actor.settle()) this.#open.delete(id);
   }
 

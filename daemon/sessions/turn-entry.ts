@@ -1,7 +1,7 @@
 import { displayUrl } from "../../protocol/policy/endpoints.ts";
 import type { EntryFields } from "../../protocol/trail/line.ts";
 import type { TurnWork } from "../admission/gate.ts";
-import { totalTokens, type Usage } from "../conversation/usage.ts";
+import { type Cost, totalTokens } from "../conversation/usage.ts";
 import type { RepositoryState } from "./repository.ts";
 
 /** The trail's entry for a turn that has ended. */
@@ -9,8 +9,7 @@ export function turnEntry(
   { turnId, provider, promptBytes, secrets }: TurnWork,
   outcome: string,
   repository: RepositoryState,
-  usage: Usage,
-  usd: number,
+  { usage, usd }: Cost,
 ): EntryFields {
   return {
     kind: "turn",

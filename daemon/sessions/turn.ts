@@ -1,63 +1,65 @@
 import { randomUUID } from "node:crypto";
+import type { Config } from "../../protocol/config.ts";
 import type { PromptResult, StopReason } from "../../protocol/rpc/session.ts";
 import { type Admission, Refused } from "../admission/admission.ts";
 import type { SessionWork } from "../admission/gate.ts";
-import type { ChatListener, GovernedChat } from "../admission/governed-chat.ts";
+import type { GovernedChat } from "../admission/governed-chat.ts";
 import type { Screen } from "../admission/screen.ts";
-import { abortable } from "../conversation/abort.ts";
+import type { Workbench } from "../admission/workbench.ts";
+import type { Log } from "../conversation/log.ts";
 import { partText, type UserMessage } from "../conversation/message.ts";
 import type { Session } from "../conversation/session.ts";
-import { addUsage, NO_USAGE, type Usage } from "../conversation/usage.ts";
+import { NO_COST } from "../conversation/usage.ts";
 import type { Withheld } from "../policy/documents.ts";
 import { StoreUnavailable } from "../store/database.ts";
-import type { Client } from "./client.ts";
-import { deltaUpdate } from "./history.ts";
+import type { OpenTurn } from "../store/turns.ts";
+import { Dialogue } from "./dialogue.ts";
+import { aside } from "./history.ts";
+import { runLoop } from "./loop.ts";
 import type { SessionRecord } from "./record.ts";
 import { describeRepository } from "./repository.ts";
-import { systemPrompt } from "./system-prompt.ts";
 import { turnEntry } from "./turn-entry.ts";
 
 export interface TurnDependencies {
   readonly admission: Admission;
   readonly screen: Screen;
   readonly chat: GovernedChat;
+  readonly settings: Config["turns"];
+  readonly log: Log;
 }
 
 export interface TurnSetting extends TurnDependencies {
   readonly session: Session;
   readonly record: SessionRecord;
-  readonly client: Client;
+  readonly bench: Workbench;
   readonly signal: AbortSignal;
 }
 
-/** One prompt and its answer: admitted, stored and sealed before any of it leaves, and again when it ends. */
+/** One prompt and all that follows from it: admitted, stored and sealed before any of it leaves, and again when it ends. */
 export class Turn {
-  readonly #id = randomUUID();
   readonly #setting: TurnSetting;
-  readonly #message: UserMessage;
-  readonly #leftOut: readonly Withheld[];
   readonly #work: SessionWork;
-  readonly #answer = { text: "", thought: "" };
-  #usage: Usage = NO_USAGE;
-  #usd = 0;
+  readonly #dialogue: Dialogue;
+  /** Absent when an interrupted turn is resumed. */
+  readonly #prompt: { readonly message: UserMessage; readonly leftOut: readonly Withheld[] } | undefined;
 
-  constructor(setting: TurnSetting, prompt: UserMessage) {
-    const { session, screen, chat } = setting;
-    const { message, leftOut, secrets } = screen.prompt(session, prompt);
-    const promptBytes = message.parts.reduce((sum, part) => sum + Buffer.byteLength(partText(part)), 0);
-    const attachments = message.parts.flatMap((part) => (part.type === "text" ? [] : part.uri));
+  constructor(setting: TurnSetting, start: UserMessage | OpenTurn) {
+    const { session, screen, chat, bench } = setting;
+    const resumed = "role" in start ? undefined : start;
+    const prompt = "role" in start ? screen.prompt(session, start) : undefined;
+    const parts = prompt?.message.parts ?? [];
     this.#setting = setting;
-    this.#message = message;
-    this.#leftOut = leftOut;
+    this.#prompt = prompt;
     this.#work = {
       kind: "turn",
       session,
       provider: chat.provider,
-      promptBytes,
-      secrets,
-      attachments,
-      turnId: this.#id,
+      turnId: resumed?.id ?? randomUUID(),
+      promptBytes: parts.reduce((sum, part) => sum + Buffer.byteLength(partText(part)), 0),
+      secrets: prompt?.secrets ?? [],
+      attachments: parts.flatMap((part) => (part.type === "text" ? [] : part.uri)),
     };
+    this.#dialogue = new Dialogue({ ...setting, client: bench.client, work: this.#work }, resumed?.cost ?? NO_COST);
   }
 
   /** Throws `Refused` or `ModelFailure`. A cancelled turn is a result. */
@@ -66,7 +68,7 @@ export class Turn {
     try {
       await record.catchUp();
       await admission.admit(this.#work, signal);
-      await record.begin(this.#id, this.#message);
+      if (this.#prompt) await record.begin(this.#work.turnId, this.#prompt.message);
       return this.#result(await this.#sealed());
     } catch (error) {
       if (error instanceof StoreUnavailable) throw await admission.refuseUnstored(this.#work, error);
@@ -76,59 +78,51 @@ export class Turn {
   }
 
   async #sealed(): Promise<StopReason> {
-    const { admission, client, session, signal } = this.#setting;
+    const { admission, bench, record, session, signal } = this.#setting;
+    const work = this.#work;
     const repository = await describeRepository(session.root);
     let outcome: StopReason | "failed" | "refused" = "failed";
     try {
-      await admission.sealFirst(this.#work, { kind: "turn_started", turn: this.#id, ...repository });
-      for (const { rule, reason } of this.#leftOut) {
-        await admission.sealFirst(this.#work, { kind: "withheld", turn: this.#id, decision: "content", rule, reason });
-        client.notice(session.id, { severity: "warning", text: `An attachment was left out. ${reason}` });
-      }
-      outcome = await this.#converse();
+      await admission.sealFirst(work, {
+        kind: "turn_started",
+        turn: work.turnId,
+        ...repository,
+        resumed: this.#prompt ? undefined : true,
+      });
+      await this.#open();
+      outcome = await runLoop({ ...this.#setting, work, dialogue: this.#dialogue });
       return outcome;
     } catch (error) {
-      if (error instanceof Refused) outcome = "refused";
+      if (error instanceof Refused || error instanceof StoreUnavailable) outcome = "refused";
       else if (signal.aborted) outcome = "cancelled";
       if (outcome === "cancelled") return outcome;
       throw error;
     } finally {
-      await admission.sealAfter(this.#work, turnEntry(this.#work, outcome, repository, this.#usage, this.#usd));
-      await this.#store(outcome === "cancelled" && this.#usage === NO_USAGE ? "unsent" : outcome);
+      const { cost } = this.#dialogue;
+      await admission.sealAfter(work, turnEntry(work, outcome, repository, cost));
+      const failure = await record.end(work.turnId, outcome === "cancelled" && cost === NO_COST ? "unsent" : outcome);
+      if (failure)
+        bench.client.notice(session.id, { severity: "info", text: `This turn is not stored yet: ${failure.message}.` });
     }
   }
 
-  async #store(outcome: string): Promise<void> {
-    const { record, client, session } = this.#setting;
-    const said = this.#answer.text !== "" || this.#answer.thought !== "";
-    const failure = await record.end(this.#id, outcome, said ? { role: "assistant", ...this.#answer } : undefined);
-    if (failure)
-      client.notice(session.id, { severity: "info", text: `This turn is not stored yet: ${failure.message}.` });
-  }
-
-  async #converse(): Promise<StopReason> {
-    const { chat, client, record, session, signal } = this.#setting;
-    const listener: ChatListener = {
-      delta: (delta) => {
-        this.#answer[delta.type] += delta.text;
-        // Stored first, so that what the user saw is there after a crash.
-        record.stream(this.#id, delta);
-        return abortable(client.update(session.id, deltaUpdate(delta)), signal);
-      },
-      notice: (notice) => client.notice(session.id, notice),
-      spent: (usage, usd) => {
-        this.#usage = addUsage(this.#usage, usage);
-        this.#usd += usd;
-      },
-    };
-    const request = { system: systemPrompt(), messages: record.forModel() };
-    const { stop } = await chat.call(this.#work, request, listener, signal);
-    return signal.aborted ? "cancelled" : stop;
+  async #open(): Promise<void> {
+    const { admission, bench, record, session } = this.#setting;
+    const { turnId } = this.#work;
+    for (const { rule, reason } of this.#prompt?.leftOut ?? []) {
+      await admission.sealFirst(this.#work, { kind: "withheld", turn: turnId, decision: "content", rule, reason });
+      bench.client.notice(session.id, { severity: "warning", text: `An attachment was left out. ${reason}` });
+    }
+    if (!this.#prompt) record.mend(turnId);
+    await record.catchUp();
+    this.#dialogue.load();
+    if (this.#dialogue.last?.role === "assistant")
+      this.#dialogue.add(aside("You were interrupted there. Go on from where you stopped."));
   }
 
   #result(stopReason: StopReason): PromptResult {
-    const { input, output, estimated } = this.#usage;
+    const { input, output, estimated } = this.#dialogue.cost.usage;
     const usage = { inputTokens: input, outputTokens: output, estimated };
-    return { stopReason, _meta: { garrison: { turnId: this.#id, usage } } };
+    return { stopReason, _meta: { garrison: { turnId: this.#work.turnId, usage } } };
   }
 }

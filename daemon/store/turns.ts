@@ -1,16 +1,25 @@
 import type { AssistantMessage, Delta, Message } from "../conversation/message.ts";
+import type { Cost } from "../conversation/usage.ts";
 import type { Store } from "./database.ts";
 
 export interface OpenTurn {
   readonly id: string;
   readonly startedAt: number;
+  readonly cost: Cost | undefined;
 }
 
 export interface StoredMessage {
+  readonly id: number;
   readonly turnId: string;
   /** Null while the turn is open. */
   readonly outcome: string | null;
   readonly message: Message;
+}
+
+/** What the model is shown in place of the messages up to and including `through`. */
+export interface Summary {
+  readonly through: number;
+  readonly messages: readonly Message[];
 }
 
 export class TurnRows {
@@ -21,12 +30,17 @@ export class TurnRows {
   }
 
   open(sessionId: string): OpenTurn | undefined {
-    const sql = "SELECT id, started_at AS startedAt FROM turns WHERE session_id = ? AND outcome IS NULL";
-    return this.#store.get(sql, sessionId);
+    const sql = "SELECT id, started_at AS startedAt, cost FROM turns WHERE session_id = ? AND outcome IS NULL";
+    const row = this.#store.get<{ id: string; startedAt: number; cost: string | null }>(sql, sessionId);
+    return row && { ...row, cost: row.cost === null ? undefined : (JSON.parse(row.cost) as Cost) };
   }
 
   begin(sessionId: string, turnId: string, now: number): void {
     this.#store.run("INSERT INTO turns (id, session_id, started_at) VALUES (?, ?, ?)", turnId, sessionId, now);
+  }
+
+  setCost(turnId: string, cost: Cost): void {
+    this.#store.run("UPDATE turns SET cost = ? WHERE id = ?", JSON.stringify(cost), turnId);
   }
 
   end(turnId: string, outcome: string, now: number): void {
@@ -53,12 +67,39 @@ export class TurnRows {
     return { role: "assistant", ...whole };
   }
 
-  messages(sessionId: string): StoredMessage[] {
-    const rows = this.#store.all<{ turnId: string; outcome: string | null; body: string }>(
-      `SELECT turn_id AS turnId, outcome, body FROM messages JOIN turns ON turns.id = turn_id
-       WHERE messages.session_id = ? ORDER BY messages.id`,
+  /** Up to `limit` messages after the one with the id `after`. */
+  messages(sessionId: string, after: number, limit: number = -1): StoredMessage[] {
+    const rows = this.#store.all<Omit<StoredMessage, "message"> & { body: string }>(
+      `SELECT messages.id, turn_id AS turnId, outcome, body FROM messages JOIN turns ON turns.id = turn_id
+       WHERE messages.session_id = ? AND messages.id > ? ORDER BY messages.id LIMIT ?`,
+      ...[sessionId, after, limit],
+    );
+    return rows.map(({ body, ...row }) => ({ ...row, message: JSON.parse(body) as Message }));
+  }
+
+  /** The last message that is no tool's result, and the results after it. */
+  tail(sessionId: string): Message[] {
+    const sql = "SELECT id FROM messages WHERE session_id = ? AND body ->> 'role' != 'tool' ORDER BY id DESC LIMIT 1";
+    const last = this.#store.get<{ id: number }>(sql, sessionId);
+    return last ? this.messages(sessionId, last.id - 1).map(({ message }) => message) : [];
+  }
+
+  /** The prompt with which a turn began. */
+  request(sessionId: string, turnId: string): Message | undefined {
+    const sql = "SELECT body FROM messages WHERE session_id = ? AND turn_id = ? ORDER BY id LIMIT 1";
+    const row = this.#store.get<{ body: string }>(sql, sessionId, turnId);
+    return row && (JSON.parse(row.body) as Message);
+  }
+
+  summary(sessionId: string): Summary | undefined {
+    const row = this.#store.get<{ through: number; body: string }>(
+      "SELECT through, body FROM summaries WHERE session_id = ?",
       sessionId,
     );
-    return rows.map(({ turnId, outcome, body }) => ({ turnId, outcome, message: JSON.parse(body) as Message }));
+    return row && { through: row.through, messages: JSON.parse(row.body) as Message[] };
+  }
+
+  setSummary(sessionId: string, { through, messages }: Summary): void {
+    this.#store.run("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?)", sessionId, through, JSON.stringify(messages));
   }
 }

@@ -24,7 +24,7 @@ export function approveProvider(policy: Policy, provider: Provider): Approval {
 }
 
 /** Two spellings of one endpoint give one string: letter case of the host, a default port, `..`, a last slash. */
-function canonicalUrl(text: string): string {
+export function canonicalUrl(text: string): string {
   const url = new URL(text);
   return url.origin + url.pathname.replace(/\/$/, "") + url.search;
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { method } from "./method.ts";
+import { type Empty, method } from "./method.ts";
 import type { Status } from "./status.ts";
 
 export interface InitializeResult {
@@ -17,6 +17,12 @@ export const initialize = method(
     clientInfo: z.object({ name: z.string(), version: z.string() }).nullish().catch(undefined),
   }),
 ).returns<InitializeResult>();
+
+/** A notification, which may come before `initialize`: the variables that this client's commands get, such as its PATH. */
+export const shareEnvironment = method(
+  "_garrison/environment",
+  z.object({ env: z.record(z.string(), z.string().max(65_536)) }),
+).returns<Empty>();
 
 export const status = method("_garrison/status", z.object({})).returns<Status>();
 

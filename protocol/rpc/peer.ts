@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
 import * as rpc from "vscode-jsonrpc/node";
 import { Channel } from "./channel.ts";
@@ -22,6 +23,7 @@ interface Incoming {
 /** One end of a JSON-RPC connection: vscode-jsonrpc's dispatch, on ACP's framing and cancellation. */
 export class Peer {
   readonly closed: Promise<void>;
+  readonly #silence = new AbortController();
   readonly #socket: Socket;
   readonly #channel: Channel;
   readonly #connection: rpc.MessageConnection;
@@ -34,10 +36,14 @@ export class Peer {
 
   constructor(socket: Socket, options: PeerOptions) {
     this.#socket = socket;
+    setMaxListeners(0, this.#silence.signal);
     this.#channel = new Channel(socket, {
       throttle: options.throttle ?? false,
       onFrame: (frame) => this.#receive(frame),
-      onEnd: () => this.end(),
+      onEnd: () => {
+        this.end();
+        void this.#dispatched().then(() => this.#silence.abort());
+      },
     });
     const quiet = { onError: rpc.Event.None, onClose: rpc.Event.None, dispose: (): void => {} };
     const listen = (deliver: rpc.DataCallback): rpc.Disposable => {
@@ -56,6 +62,11 @@ export class Peer {
     this.#connection.onNotification((method: string, params: unknown) => options.onNotification(method, params));
     this.#connection.listen();
     this.closed = new Promise((resolve) => socket.once("close", () => resolve(this.#close())));
+  }
+
+  /** Aborts once nothing more can come from the peer, so no request to it will be answered. */
+  get silent(): AbortSignal {
+    return this.#silence.signal;
   }
 
   /** Aborting `signal` asks the peer to cancel; the request still settles with the peer's answer. */
@@ -133,9 +144,15 @@ export class Peer {
   }
 
   async #close(): Promise<void> {
+    this.#silence.abort();
     for (const { cancel } of this.#incoming.values()) cancel.abort();
     // Disposing drops the queue, which may still hold the peer's last answers.
-    while (this.#channel.busy) await new Promise((resolve) => setImmediate(resolve));
+    await this.#dispatched();
     this.#connection.dispose();
+  }
+
+  async #dispatched(): Promise<void> {
+    do await new Promise((resolve) => setImmediate(resolve));
+    while (this.#channel.busy);
   }
 }

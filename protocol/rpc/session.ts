@@ -7,7 +7,17 @@ const cwd = z
   .max(4096)
   .regex(/^\/[^\0]*$/, "must be an absolute path");
 const uri = z.string().max(16_384);
-const mcpServers = z.array(z.unknown()).default([]);
+const pairs = z
+  .array(z.object({ name: z.string(), value: z.string() }))
+  .default([])
+  .transform((list) => Object.fromEntries(list.map(({ name, value }) => [name, value])));
+const name = z.string().min(1).max(100);
+const stdioServer = z.object({ name, command: z.string().min(1), args: z.array(z.string()).default([]), env: pairs });
+const httpServer = z.object({ type: z.literal("http"), name, url: z.url({ protocol: /^https?$/ }), headers: pairs });
+const mcpServers = z
+  .array(z.union([stdioServer, httpServer], "must be a stdio or an http server"))
+  .max(64)
+  .default([]);
 
 const contentBlock = z.discriminatedUnion(
   "type",
@@ -45,7 +55,7 @@ export interface ListResult {
   readonly nextCursor?: string | undefined;
 }
 
-export type StopReason = "end_turn" | "max_tokens" | "refusal" | "cancelled";
+export type StopReason = "end_turn" | "max_tokens" | "max_turn_requests" | "refusal" | "cancelled";
 
 export interface PromptResult {
   readonly stopReason: StopReason;
@@ -98,3 +108,5 @@ export const cancel = method("session/cancel", z.object({ sessionId })).returns<
 export const abandon = method("_garrison/session/abandon", z.object({ sessionId })).returns<{
   readonly turnId: string;
 }>();
+
+export const resume = method("_garrison/session/resume", z.object({ sessionId })).returns<PromptResult>();

@@ -6,6 +6,29 @@ export interface Notice {
   readonly text: string;
 }
 
+export type ToolContent =
+  | { readonly type: "content"; readonly content: { readonly type: "text"; readonly text: string } }
+  | { readonly type: "diff"; readonly path: string; readonly oldText: string | null; readonly newText: string };
+
+/** A tool call as a client is shown it. Later updates give only what has changed. */
+export interface ToolCallView {
+  readonly toolCallId: string;
+  readonly title?: string;
+  readonly kind?: "read" | "search" | "edit" | "execute" | "think" | "other";
+  readonly status?: "pending" | "in_progress" | "completed" | "failed";
+  readonly content?: readonly ToolContent[];
+  readonly locations?: readonly { readonly path: string }[];
+  readonly rawInput?: unknown;
+  /** `denied` is set on a call that a rule or the user kept from running. */
+  readonly _meta?: { readonly garrison: { readonly tool?: string; readonly denied?: boolean } };
+}
+
+export interface PlanEntryView {
+  readonly content: string;
+  readonly status: "pending" | "in_progress" | "completed";
+  readonly priority: "medium";
+}
+
 /** The `update` of a `session/update` notification. */
 export type SessionUpdate =
   | {
@@ -13,4 +36,34 @@ export type SessionUpdate =
       readonly content: ContentBlock;
       readonly _meta?: { readonly garrison: { readonly notice: Notice["severity"] } };
     }
+  | ({ readonly sessionUpdate: "tool_call" | "tool_call_update" } & ToolCallView)
+  | { readonly sessionUpdate: "plan"; readonly entries: readonly PlanEntryView[] }
+  | {
+      readonly sessionUpdate: "usage_update";
+      readonly used: number;
+      readonly size: number;
+      readonly cost?: { readonly amount: number; readonly currency: "USD" };
+    }
   | { readonly sessionUpdate: "notice"; readonly severity: Notice["severity"]; readonly title: string };
+
+export type PermissionChoice = "allow_once" | "allow_always" | "reject_once";
+
+/** The params of `session/request_permission`. */
+export interface PermissionRequest {
+  readonly sessionId: string;
+  readonly toolCall: ToolCallView;
+  readonly options: readonly {
+    readonly optionId: PermissionChoice;
+    readonly kind: PermissionChoice;
+    readonly name: string;
+  }[];
+}
+
+/** The params of `_garrison/session/compacted`. */
+export interface Compacted {
+  readonly sessionId: string;
+  readonly turnId: string;
+  readonly tokensBefore: number;
+  readonly tokensAfter: number;
+  readonly messagesElided: number;
+}

@@ -12,9 +12,9 @@ export const COMMON_FIELDS: readonly string[] = ["seq", "time", "kind", "prev", 
 export const KINDS: Readonly<Record<string, readonly string[]>> = {
   genesis: ["format", "key", "version", "previous", "event", "reason", "setAside"],
   refusal: [...OBJECTION, "promptBytes"],
-  observed: [...OBJECTION, "rule"],
+  observed: [...OBJECTION, "rule", "turn", "call", "tool"],
   withheld: [...WORK, "turn", "decision", "rule", "reason"],
-  turn_started: TURN,
+  turn_started: [...TURN, "resumed"],
   turn: [
     ...TURN,
     "outcome",
@@ -29,7 +29,9 @@ export const KINDS: Readonly<Record<string, readonly string[]>> = {
     "estimated",
     "usd",
   ],
-  tool: [...WORK, "turn", "tool", "decision", "decidedBy", "rule"],
+  tool: [...WORK, "turn", "call", "tool", "decision", "decidedBy", "rule", "paths", "command", "argumentBytes"],
+  tool_result: [...WORK, "turn", "call", "tool", "outcome", "exitCode", "resultBytes", "ms"],
+  mcp_server: [...WORK, "name", "decision", "rule"],
   policy: ["action", "via", "signed", "name", "version", "checksum", "reason", "fileSha256"],
   recovery: ["event", "file", "bytes", "sha256", "cause", "since", "unsealedRefusals"],
 };

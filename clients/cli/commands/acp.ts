@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { shareable } from "../../../protocol/environment.ts";
 import { EXIT } from "../../../protocol/exit.ts";
 import { resolveLinks } from "../../../protocol/paths.ts";
 import { reach } from "../../sdk/reach.ts";
@@ -11,7 +12,7 @@ interface Options {
   readonly config?: string;
 }
 
-/** Copies bytes both ways and adds none, so stdout carries nothing but the daemon's JSON-RPC. */
+/** Tells the daemon this PATH, then only copies bytes, so stdout carries nothing but the daemon's JSON-RPC. */
 export async function run({ socket: path, config }: Options): Promise<number> {
   // The flags come from an editor's settings, which a repository can supply, so they never reach the daemon.
   await withDaemon(
@@ -25,6 +26,9 @@ export async function run({ socket: path, config }: Options): Promise<number> {
     { socket: path },
   );
   const socket = await reach({ socket: path });
+  socket.write(
+    `${JSON.stringify({ jsonrpc: "2.0", method: "_garrison/environment", params: { env: shareable(process.env) } })}\n`,
+  );
   let readerLeft = false;
   process.stdout.once("error", () => {
     readerLeft = true;

@@ -19,7 +19,7 @@ const WORDINGS: ReadonlyMap<unknown, Wording> = new Map<unknown, Wording>([
   [
     "tool",
     (entry) =>
-      because(words(entry.tool, entry.decision, after("by", entry.decidedBy), entry.rule), entry.command ?? entry.path),
+      because(words(entry.tool, entry.decision, after("by", entry.decidedBy), entry.rule), entry.command ?? entry.paths),
   ],
   ["policy", describePolicyChange],
 ]);

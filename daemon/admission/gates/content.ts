@@ -13,7 +13,7 @@ export function contentGate(policies: Policies, documents: Documents): Gate {
     const outside = findings.find(({ rule }) => rule === OUTSIDE_ROOT);
     if (outside) return outside;
     if (content.secrets === "refuse" && work.secrets?.length) {
-      const reason = `The text holds a secret (${work.secrets.join(", ")}), and the policy refuses to send any; remove it, or move it to an excluded file.`;
+      const reason = `The text holds a secret (${work.secrets.join(", ")}), and the policy refuses to send any; remove it, or exclude the file that holds it.`;
       findings.push({ decision: "content", rule: "secrets", reason });
     }
     return verdictOf(findings, enforced);

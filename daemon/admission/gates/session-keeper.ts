@@ -19,7 +19,7 @@ export function sessionKeeper(store: Store, turns: TurnRows): Gate & { readonly 
           decision: "turn_interrupted",
           reason:
             `The turn ${open.id} of this session was interrupted; ` +
-            "call `_garrison/session/abandon` to give it up, or open a new session.",
+            "call `_garrison/session/resume` to continue it, or `_garrison/session/abandon` to give it up.",
         };
       } catch (error) {
         if (error instanceof StoreUnavailable) return storeObjection(error);

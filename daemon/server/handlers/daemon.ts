@@ -1,4 +1,5 @@
-import { initialize, shutdown, status } from "../../../protocol/rpc/daemon.ts";
+import { shareable } from "../../../protocol/environment.ts";
+import { initialize, shareEnvironment, shutdown, status } from "../../../protocol/rpc/daemon.ts";
 import type { Status } from "../../../protocol/rpc/status.ts";
 import { VERSION } from "../../../protocol/version.ts";
 import { type Handler, handle } from "../handler.ts";
@@ -13,10 +14,15 @@ export function daemonHandlers(report: () => Promise<Status>, stop: () => void):
         agentCapabilities: {
           loadSession: true,
           promptCapabilities: { image: false, audio: false, embeddedContext: true },
+          mcpCapabilities: { http: true, sse: false },
           sessionCapabilities: { list: {}, close: {} },
         },
         authMethods: [],
       };
+    }),
+    handle(shareEnvironment, ({ env }, { caller }) => {
+      caller.env = shareable(env);
+      return {};
     }),
     handle(status, report),
     handle(shutdown, () => {

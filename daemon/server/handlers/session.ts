@@ -5,12 +5,12 @@ import { type Handler, handle } from "../handler.ts";
 
 export function sessionHandlers(sessions: Sessions, completions: Completions): Handler[] {
   return [
-    handle(methods.newSession, ({ cwd, _meta }, { caller }) => ({
-      sessionId: sessions.create(caller, cwd, _meta?.garrison?.ephemeral ?? false).session.id,
+    handle(methods.newSession, ({ cwd, mcpServers, _meta }, { caller }) => ({
+      sessionId: sessions.create(caller, cwd, mcpServers, _meta?.garrison?.ephemeral ?? false).session.id,
     })),
-    handle(methods.loadSession, async ({ sessionId, cwd }, { caller, signal }) => {
-      const actor = await sessions.load(caller, sessionId, cwd);
-      return { _meta: { garrison: { interruptedTurn: await actor.replay(caller, signal) } } };
+    handle(methods.loadSession, async ({ sessionId, cwd, mcpServers }, { caller, signal }) => {
+      const actor = await sessions.load(caller, sessionId, cwd, mcpServers);
+      return { _meta: { garrison: { interruptedTurn: await actor.replay(signal) } } };
     }),
     handle(methods.listSessions, ({ cwd, cursor }) => sessions.list(cwd ?? undefined, cursor ?? undefined)),
     handle(methods.closeSession, async ({ sessionId }, { caller }) => {
@@ -19,7 +19,7 @@ export function sessionHandlers(sessions: Sessions, completions: Completions): H
       return {};
     }),
     handle(methods.prompt, ({ sessionId, prompt }, { caller, signal }) =>
-      sessions.heldBy(caller, sessionId).prompt(caller, prompt, signal),
+      sessions.heldBy(caller, sessionId).prompt(prompt, signal),
     ),
     handle(methods.cancel, async ({ sessionId }, { caller }) => {
       const actor = sessions.heldBy(caller, sessionId);
@@ -27,6 +27,7 @@ export function sessionHandlers(sessions: Sessions, completions: Completions): H
       await actor.cancel();
       return {};
     }),
+    handle(methods.resume, ({ sessionId }, { caller, signal }) => sessions.heldBy(caller, sessionId).resume(signal)),
     handle(methods.abandon, async ({ sessionId }, { caller, signal }) => ({
       turnId: await sessions.heldBy(caller, sessionId).abandon(signal),
     })),

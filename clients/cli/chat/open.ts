@@ -1,0 +1,31 @@
+import { Unusable } from "../../../protocol/exit.ts";
+import type { GarrisonClient } from "../../sdk/client.ts";
+
+export interface SessionOptions {
+  readonly continue?: boolean;
+  readonly session?: string;
+  readonly resume?: boolean;
+  readonly abandon?: boolean;
+}
+
+export interface Opened {
+  readonly sessionId: string;
+  readonly interrupted: boolean;
+}
+
+/** A new session in the current folder, or the stored one that the options name. */
+export async function openSession(client: GarrisonClient, options: SessionOptions): Promise<Opened> {
+  const cwd = process.cwd();
+  if (options.resume && options.abandon) throw new Unusable("Give --resume or --abandon, not both.");
+  if (!(options.continue || options.session !== undefined || options.resume || options.abandon)) {
+    return { sessionId: (await client.call("session/new", { cwd, mcpServers: [] })).sessionId, interrupted: false };
+  }
+  const sessionId =
+    options.session ??
+    (await client.call("session/list", { cwd })).sessions.find(({ title }) => title !== null)?.sessionId;
+  if (sessionId === undefined)
+    throw new Unusable("There is no earlier session in this folder. Run `garrison chat` to begin one.");
+  const { _meta } = await client.call("session/load", { sessionId, cwd, mcpServers: [] });
+  if (options.abandon) await client.call("_garrison/session/abandon", { sessionId });
+  return { sessionId, interrupted: !options.abandon && _meta.garrison.interruptedTurn !== undefined };
+}

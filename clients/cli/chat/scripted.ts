@@ -1,0 +1,51 @@
+import { EXIT, Unusable } from "../../../protocol/exit.ts";
+import type { PromptResult } from "../../../protocol/rpc/session.ts";
+import type { TurnListener } from "../../sdk/client.ts";
+import { withDaemon } from "../daemon.ts";
+import { count, type Reporting, report, tell } from "../output.ts";
+import { openSession, type SessionOptions } from "./open.ts";
+import { Painter } from "./paint.ts";
+import { Transcript } from "./transcript.ts";
+
+/** One turn with no one to ask. The answer alone goes to stdout. */
+export function chatOnce(message: string, options: SessionOptions & Reporting): Promise<number> {
+  const aside = new Painter(process.stderr);
+  const transcript = new Transcript(new Painter(process.stdout), aside);
+  const stop = new AbortController();
+  let text = "";
+  const listener: TurnListener = {
+    signal: stop.signal,
+    onUpdate: (update) => {
+      const said =
+        update.sessionUpdate === "agent_message_chunk" && update.content.type === "text"
+          ? update.content.text
+          : undefined;
+      text += said ?? "";
+      if (said === undefined || !options.json) transcript.show(update);
+    },
+  };
+
+  return withDaemon(async (client) => {
+    const { sessionId, interrupted } = await openSession(client, options);
+    if (interrupted && !options.resume)
+      throw new Unusable("The session's last turn was interrupted. Add --resume or --abandon.");
+    if (message === "" && options.abandon) return EXIT.ok;
+    process.once("SIGINT", () => stop.abort());
+    const turn = options.resume ? client.resume(sessionId, listener) : client.prompt(sessionId, message, listener);
+    const result = await turn.finally(() => transcript.end());
+    const { denied } = transcript;
+    if (options.json) report(options, { sessionId, text, denied, ...result }, () => "");
+    if (denied > 0)
+      tell(
+        `garrison: ${count(denied, "call was", "calls were")} refused. With -m, only what the policy allows outright runs.`,
+      );
+    return exitCodeOf(result, denied);
+  });
+}
+
+function exitCodeOf({ stopReason }: PromptResult, denied: number): number {
+  if (stopReason === "cancelled") return EXIT.interrupted;
+  if (denied > 0) return EXIT.refused;
+  if (stopReason !== "end_turn") tell(`garrison: the turn did not finish (${stopReason}).`);
+  return stopReason === "end_turn" ? EXIT.ok : EXIT.malfunction;
+}

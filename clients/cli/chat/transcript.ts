@@ -1,0 +1,84 @@
+import { relative } from "node:path";
+import { structuredPatch } from "diff";
+import type { SessionUpdate, ToolCallView, ToolContent } from "../../../protocol/rpc/update.ts";
+import type { Colour, Painter } from "./paint.ts";
+
+const PREVIEW_LINES = 6;
+const DIFF_MS = 1000;
+const MARKS = { pending: "[ ]", in_progress: "[>]", completed: "[x]" } as const;
+const DIFF_COLOURS: Readonly<Record<string, Colour>> = { "+": "green", "-": "red", "@": "cyan" };
+
+/** Shows a turn's updates: the answer on `answer`, and everything else on `aside`. They may be one. */
+export class Transcript {
+  /** Calls that a rule or the user kept from running. */
+  denied = 0;
+  readonly #answer: Painter;
+  readonly #aside: Painter;
+  readonly #kinds = new Map<string, ToolCallView["kind"]>();
+  #last = "";
+
+  constructor(answer: Painter, aside: Painter) {
+    this.#answer = answer;
+    this.#aside = aside;
+  }
+
+  show(update: SessionUpdate): void {
+    if (update.sessionUpdate === "usage_update") return;
+    if (update.sessionUpdate !== this.#last) this.end();
+    this.#last = update.sessionUpdate;
+    if ("toolCallId" in update) this.#call(update, update.sessionUpdate === "tool_call");
+    else if (update.sessionUpdate === "notice")
+      this.#aside.line(update.title, update.severity === "warning" ? "yellow" : "dim");
+    else if (update.sessionUpdate === "plan") {
+      for (const { status, content } of update.entries)
+        this.#aside.line(`  ${MARKS[status]} ${content}`, status === "completed" ? "dim" : undefined);
+    } else {
+      const { content } = update;
+      const text =
+        content.type === "text"
+          ? content.text
+          : `(${content.type === "resource" ? content.resource.uri : content.uri})`;
+      if (update.sessionUpdate === "agent_message_chunk") this.#answer.write(text);
+      else if (update.sessionUpdate === "agent_thought_chunk") this.#aside.write(text, "dim");
+      else this.#aside.line(`> ${text}`, "bold");
+    }
+  }
+
+  end(): void {
+    this.#answer.endLine();
+    this.#aside.endLine();
+  }
+
+  #call({ toolCallId, title = "", kind, status, content = [], rawInput, _meta }: ToolCallView, first: boolean): void {
+    if (kind) this.#kinds.set(toolCallId, kind);
+    if (first) {
+      // The whole of what would run, since a title may be cut and this is what the user approves.
+      const command = kind === "execute" ? Object(rawInput).command : undefined;
+      this.#aside.line(`* ${typeof command === "string" ? `$ ${command.replaceAll("\n", "\n    ")}` : title}`, "cyan");
+      if (kind === "other" && rawInput !== undefined) this.#aside.line(`  ${JSON.stringify(rawInput)}`, "dim");
+      for (const each of content) if (each.type === "diff") this.#diff(each);
+      return;
+    }
+    if (_meta?.garrison.denied) this.denied++;
+    const worthShowing = status === "failed" || ["execute", "other"].includes(this.#kinds.get(toolCallId) ?? "");
+    for (const each of worthShowing ? content : [])
+      if (each.type === "content") this.#preview(each.content.text, status === "failed");
+  }
+
+  #preview(text: string, failed: boolean): void {
+    const lines = text.trimEnd().split("\n");
+    if (lines.length > PREVIEW_LINES) this.#aside.line(`  ... ${lines.length - PREVIEW_LINES} more lines`, "dim");
+    for (const line of lines.slice(-PREVIEW_LINES)) this.#aside.line(`  ${line.slice(0, 400)}`, failed ? "red" : "dim");
+  }
+
+  #diff({ path, oldText, newText }: Extract<ToolContent, { type: "diff" }>): void {
+    const before = oldText ?? "";
+    const patch = structuredPatch("", "", before, newText, "", "", { context: 2, timeout: DIFF_MS });
+    const marked = (text: string, mark: string): string[] => text.split("\n").map((line) => mark + line);
+    const lines = patch
+      ? patch.hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart}`, ...lines])
+      : [...marked(before, "-"), ...marked(newText, "+")];
+    this.#aside.line(`  ${relative(process.cwd(), path)}${oldText === null ? " (new)" : ""}`, "bold");
+    for (const line of lines) this.#aside.line(`  ${line.replace(/\r$/, "")}`, DIFF_COLOURS[line[0] ?? ""] ?? "dim");
+  }
+}

@@ -1,0 +1,40 @@
+import { text } from "node:stream/consumers";
+import { EXIT, Unusable } from "../../../protocol/exit.ts";
+import { chatInteractively } from "../chat/interactive.ts";
+import type { SessionOptions } from "../chat/open.ts";
+import { chatOnce } from "../chat/scripted.ts";
+import { withDaemon } from "../daemon.ts";
+import { type Reporting, report, table } from "../output.ts";
+
+interface Options extends SessionOptions, Reporting {
+  readonly message?: string;
+  readonly list?: boolean;
+}
+
+export async function run(options: Options): Promise<number> {
+  const { message, resume, abandon } = options;
+  if (options.list) return list(options);
+  if (resume && message !== undefined)
+    throw new Unusable("--resume continues the interrupted turn, so it takes no message.");
+  if (message === undefined && process.stdin.isTTY && process.stdout.isTTY && !options.json)
+    return chatInteractively(options);
+
+  const piped = message === "-" || (message === undefined && !resume && !abandon && !process.stdin.isTTY);
+  const prompt = (piped ? await text(process.stdin) : (message ?? "")).trim();
+  if (prompt === "" && !resume && !abandon)
+    throw new Unusable("There is no message. Give one with -m, or run `garrison chat` in a terminal.");
+  return chatOnce(prompt, options);
+}
+
+async function list(options: Reporting): Promise<number> {
+  const listed = await withDaemon((client) => client.call("session/list", { cwd: process.cwd() }));
+  const rows = listed.sessions.flatMap(({ sessionId, updatedAt, title }) =>
+    title === null ? [] : [[sessionId, updatedAt.slice(0, 16), title]],
+  );
+  report(options, listed, () =>
+    rows.length > 0
+      ? table([["Session", "Last used (UTC)", "Title"], ...rows], 3)
+      : "There is no session in this folder.",
+  );
+  return EXIT.ok;
+}

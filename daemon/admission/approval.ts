@@ -1,0 +1,62 @@
+import { hash } from "node:crypto";
+import type { PermissionRequest, ToolCallView } from "../../protocol/rpc/update.ts";
+import { onAbort } from "../conversation/abort.ts";
+import type { ToolCall } from "../conversation/message.ts";
+import type { Action, Tool } from "../conversation/tool.ts";
+import type { Decided } from "./tool-entry.ts";
+import type { Workbench } from "./workbench.ts";
+
+const MAX_GRANTS = 10_000;
+
+export interface Approval {
+  readonly sessionId: string;
+  readonly view: ToolCallView;
+  /** What "always" would cover. Absent when the user must be asked each time. */
+  readonly grant: Grant | undefined;
+  readonly waitMs: number;
+}
+
+export interface Grant {
+  readonly keys: readonly string[];
+  readonly label: string;
+}
+
+/** That exact command; for a file tool, those files; for anything else, that exact call. */
+export function grantFor(tool: Tool, call: ToolCall, { command, paths }: Action): Grant | undefined {
+  const key = (...parts: string[]): string => hash("sha256", parts.join("\0"));
+  if (command) return command.sandboxed ? { keys: [key("command", command.text)], label: "this command" } : undefined;
+  if (!paths?.length) return { keys: [key("call", tool.name, call.arguments)], label: "this exact call" };
+  return { keys: paths.map((path) => key(tool.kind, path)), label: paths.length === 1 ? "this file" : "these files" };
+}
+
+/** No answer in time, or a client that has gone, is a refusal. */
+export async function seekApproval(bench: Workbench, approval: Approval, signal: AbortSignal): Promise<Decided> {
+  const { sessionId, view, grant, waitMs } = approval;
+  if (grant?.keys.every((key) => bench.grants.has(key))) return { decision: "allow", decidedBy: "grant" };
+
+  const options: PermissionRequest["options"] = [
+    { optionId: "allow_once", kind: "allow_once", name: "Allow" },
+    ...(grant
+      ? [
+          {
+            optionId: "allow_always",
+            kind: "allow_always",
+            name: `Always allow ${grant.label} in this session`,
+          } as const,
+        ]
+      : []),
+    { optionId: "reject_once", kind: "reject_once", name: "Reject" },
+  ];
+  const stop = new AbortController();
+  const timer = setTimeout(() => stop.abort(), waitMs);
+  const forget = onAbort(signal, () => stop.abort());
+  const choice = await bench.client.ask({ sessionId, toolCall: view, options }, stop.signal);
+  clearTimeout(timer);
+  forget();
+
+  if (choice === undefined)
+    return { decision: "deny", decidedBy: signal.aborted && bench.client.present ? "user" : "timeout" };
+  if (choice === "allow_always" && bench.grants.size < MAX_GRANTS)
+    for (const key of grant?.keys ?? []) bench.grants.add(key);
+  return { decision: choice === "reject_once" ? "deny" : "allow", decidedBy: "user" };
+}

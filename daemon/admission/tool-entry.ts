@@ -1,0 +1,59 @@
+import { hash } from "node:crypto";
+import { relative } from "node:path";
+import { redact } from "../../protocol/secrets/redact.ts";
+import type { ToolCall } from "../conversation/message.ts";
+import type { Action } from "../conversation/tool.ts";
+import type { SessionWork } from "./gate.ts";
+
+const MAX_PATHS = 50;
+const MAX_COMMAND = 400;
+
+export interface Decided {
+  /** `invalid`: the call could not be understood, so there was nothing to judge. */
+  readonly decision: "allow" | "deny" | "invalid";
+  readonly decidedBy: "rule" | "user" | "grant" | "default" | "timeout";
+  readonly rule?: string | undefined;
+  readonly path?: string | undefined;
+}
+
+const withoutSecrets = (text: string): string => redact(text, (family) => `[REDACTED:${family}]`).text;
+
+/** What every entry about a call starts with. Its id and name are the model's words, so they are cut down to a name. */
+export function aboutCall(
+  { turnId }: SessionWork,
+  { id, name }: ToolCall,
+): { turn: string; call: string; tool: string } {
+  const word = (text: string): string =>
+    /^[\w.:-]{1,64}$/.exec(withoutSecrets(text))?.[0] ?? `sha256:${hash("sha256", text).slice(0, 16)}`;
+  return { turn: turnId, call: word(id), tool: word(name) };
+}
+
+/** Sizes, relative paths and a redacted command: enough to tell the story, with no source text. */
+export function describeCall(
+  work: SessionWork,
+  call: ToolCall,
+  action: Action | undefined,
+  path: string | undefined,
+): object {
+  const paths =
+    action?.paths?.slice(0, MAX_PATHS).map((each) => relative(work.session.root, each) || ".") ??
+    (path === undefined ? undefined : [path]);
+  return {
+    paths: paths?.map((each) => withoutSecrets(each).slice(0, 500)),
+    command: action?.command && sealableCommand(action.command.text),
+    argumentBytes: Buffer.byteLength(call.arguments),
+  };
+}
+
+/** Quoted text and here-documents are where a command carries source or prose, so only their sizes are kept. */
+export function sealableCommand(command: string): string {
+  const sized = (text: string): string => `[${Buffer.byteLength(text)} bytes]`;
+  const bare = withoutSecrets(command).replace(
+    /\\[\s\S]|'[^']*'?|"(?:[^"\\]|\\[\s\S]){0,10000}(?:"|[\s\S]*)|<<[\s\S]*|(?<=^|\s)#.*/g,
+    (found) => {
+      if (found.startsWith("\\") || (found.startsWith('"[REDACTED:') && found.length < 40)) return found;
+      return found.startsWith("<<") ? `<<${sized(found.slice(2))}` : sized(found);
+    },
+  );
+  return bare.length > MAX_COMMAND ? `${bare.slice(0, MAX_COMMAND).toWellFormed()}...` : bare;
+}

@@ -1,0 +1,46 @@
+import type { ToolCallView, ToolContent } from "../../protocol/rpc/update.ts";
+import { cutMiddle } from "../conversation/cut.ts";
+import type { ToolCall } from "../conversation/message.ts";
+import type { Action, FileChange, Tool } from "../conversation/tool.ts";
+
+/** All the diffs of one call, well within one message even when every character is escaped. */
+const MAX_DIFF_CHARACTERS = 1_000_000;
+const MAX_INPUT_CHARACTERS = 100_000;
+const CONTEXT_CHARACTERS = 400;
+
+export function textContent(text: string): ToolContent {
+  return { type: "content", content: { type: "text", text } };
+}
+
+/** A call as the user sees it, and approves it. */
+export function viewOf(call: ToolCall, args: object | undefined, tool?: Tool, action?: Action): ToolCallView {
+  const changes = action?.changes ?? [];
+  return {
+    toolCallId: call.id,
+    title: action?.title ?? call.name.slice(0, 100),
+    kind: tool?.kind ?? "other",
+    status: "pending",
+    rawInput: call.arguments.length <= MAX_INPUT_CHARACTERS ? args : undefined,
+    locations: action?.paths?.slice(0, 100).map((path) => ({ path })),
+    content:
+      changes.length > 0 ? changes.map((change) => diffOf(change, MAX_DIFF_CHARACTERS / changes.length)) : undefined,
+    _meta: { garrison: { tool: call.name.slice(0, 100) } },
+  };
+}
+
+/** Of a large file, only the stretch that changes. */
+function diffOf({ path, oldText, newText }: FileChange, limit: number): ToolContent {
+  const [before, after] = [oldText ?? "", newText ?? ""];
+  if (before.length + after.length <= limit) return { type: "diff", path, oldText, newText: after };
+  const shorter = Math.min(before.length, after.length);
+  let start = 0;
+  let end = 0;
+  while (start < shorter && before[start] === after[start]) start++;
+  while (end < shorter - start && before.at(-1 - end) === after.at(-1 - end)) end++;
+  const changed = (text: string): string =>
+    cutMiddle(
+      text.slice(Math.max(0, start - CONTEXT_CHARACTERS), text.length - Math.max(0, end - CONTEXT_CHARACTERS)),
+      limit / 2,
+    );
+  return { type: "diff", path, oldText: oldText === null ? null : changed(before), newText: changed(after) };
+}

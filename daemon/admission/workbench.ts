@@ -1,0 +1,133 @@
+import type { Config } from "../../protocol/config.ts";
+import type { Environment, Places } from "../../protocol/home.ts";
+import type { McpServer } from "../../protocol/mcp-server.ts";
+import { expandPath, resolveLinks } from "../../protocol/paths.ts";
+import { Exclusions } from "../../protocol/policy/exclusions.ts";
+import { permitsServer } from "../../protocol/policy/mcp-servers.ts";
+import type { Namer } from "../../protocol/secrets/redact.ts";
+import type { Client } from "../conversation/client.ts";
+import type { Session } from "../conversation/session.ts";
+import type { Bounds, Tool, ToolContext } from "../conversation/tool.ts";
+import { forbiddenPaths } from "../policy/forbidden.ts";
+import type { InForce } from "../policy/in-force.ts";
+import type { Policies } from "../policy/policies.ts";
+import { readInstructions } from "../tools/files/index.ts";
+import type { McpServers } from "../tools/mcp/index.ts";
+import type { Admission } from "./admission.ts";
+import type { SessionWork } from "./gate.ts";
+
+export interface WorkbenchDependencies {
+  readonly config: Config;
+  readonly places: Places;
+  readonly policies: Policies;
+  readonly admission: Admission;
+  readonly namer: Namer;
+  /** For a client that shares none of its own. */
+  readonly env: Environment;
+  readonly builtin: readonly Tool[];
+  readonly connect: (servers: readonly McpServer[], cwd: string, env: Environment) => McpServers;
+  readonly release: (session: Session) => Promise<void>;
+}
+
+/** One client's tools in one session: the catalogue, its MCP servers, and what the user has always allowed. */
+export class Workbench {
+  readonly grants = new Set<string>();
+  readonly client: Client;
+  readonly #deps: WorkbenchDependencies;
+  readonly #session: Session;
+  readonly #servers: readonly McpServer[];
+  /** One object, since the sandbox keys its walk of the project on it. */
+  readonly #noExclusions = new Exclusions([]);
+  readonly #told = new Set<string>();
+  #mcp: McpServers | undefined;
+  /** Set at the first use of a tool, so that a session for completions alone costs nothing here. */
+  #forbidden: readonly string[] | undefined;
+
+  constructor(deps: WorkbenchDependencies, session: Session, client: Client, servers: readonly McpServer[]) {
+    const configured = deps.config.mcpServers;
+    this.#deps = deps;
+    this.#session = session;
+    this.client = client;
+    this.#servers = [...configured, ...servers.filter(({ name }) => !configured.some((each) => each.name === name))];
+  }
+
+  /** Only for work that has been admitted, which it never is without a policy. */
+  get inForce(): InForce {
+    const { inForce } = this.#deps.policies.standing;
+    if (!inForce) throw new Error("No policy is in force");
+    return inForce;
+  }
+
+  /** The tools that exist now. Starts the servers that the policy permits, and says once what became of the others. */
+  async catalogue(work: SessionWork, signal: AbortSignal): Promise<readonly Tool[]> {
+    const { builtin, connect, admission, places } = this.#deps;
+    if (this.#servers.length === 0) return builtin;
+    const { policy, origin } = this.inForce;
+    const permitted = (server: McpServer): boolean => permitsServer(policy, origin === "bundle", server);
+    for (const { name } of this.#servers.filter((server) => !permitted(server))) {
+      await admission.sealOnce(work, `mcp ${name}`, {
+        kind: "mcp_server",
+        name,
+        decision: "deny",
+        rule: "mcp_servers",
+      });
+      this.#tell(
+        `The MCP server "${name}" was not started, because the policy does not list it under [[mcp_servers]].`,
+      );
+    }
+    this.#mcp ??= connect(this.#servers, this.#session.root, { ...this.#env(), HOME: places.user });
+    const { tools, problems } = await this.#mcp.tools(permitted, signal);
+    for (const { server, reason } of problems) this.#tell(`The MCP server "${server}" is not available. ${reason}`);
+    return [...builtin, ...tools];
+  }
+
+  /** The project's AGENTS.md. */
+  instructions(signal: AbortSignal): Promise<string | undefined> {
+    return readInstructions(this.context(signal));
+  }
+
+  /** How a result is redacted and cut. */
+  limits(): Pick<Bounds, "namer" | "resultBytes"> {
+    const { config, policies, namer } = this.#deps;
+    const { turnProvider, turns } = config;
+    // One result must leave room in the context for the conversation that asked for it.
+    const room = turnProvider.type === "builtin" ? turns.resultBytes : Math.max(1000, turnProvider.contextTokens * 1.6);
+    return {
+      namer: policies.standing.inForce?.policy.content.secrets === "allow" ? undefined : namer,
+      resultBytes: Math.floor(Math.min(turns.resultBytes, room)),
+    };
+  }
+
+  context(signal: AbortSignal): ToolContext {
+    const { config, places } = this.#deps;
+    const { policy, exclusions } = this.inForce;
+    const home = resolveLinks(places.user);
+    this.#forbidden ??= forbiddenPaths(places, config, this.#session.root);
+    return {
+      session: this.#session,
+      env: this.#env(),
+      signal,
+      bounds: {
+        home,
+        exclusions: policy.content.mode === "enforce" ? exclusions : this.#noExclusions,
+        forbidden: this.#forbidden,
+        sandbox: { ...policy.sandbox, writable: policy.sandbox.writable.map((path) => expandPath(path, home, home)) },
+        ...this.limits(),
+        commandMs: config.turns.commandMs,
+      },
+    };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#mcp?.close(), this.#forbidden && this.#deps.release(this.#session)]);
+  }
+
+  #env(): Environment {
+    return this.client.env ?? this.#deps.env;
+  }
+
+  #tell(text: string): void {
+    if (!this.#told.has(text)) this.client.notice(this.#session.id, { severity: "warning", text });
+    this.#told.add(text);
+  }
+}

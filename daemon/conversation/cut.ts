@@ -1,0 +1,10 @@
+/** At most about `limit` bytes of `text`: its start and its end, and a line that says what is missing between them. */
+export function cutMiddle(text: string, limit: number, omittedBefore: number = 0): string {
+  if (Buffer.byteLength(text) <= limit) return text;
+  const bytes = Buffer.from(text);
+  const half = Math.max(0, Math.floor((limit - 160) / 2));
+  const omitted = bytes.length - 2 * half + omittedBefore;
+  const start = bytes.toString("utf8", 0, half).replace(/\ufffd$/, "");
+  const end = bytes.toString("utf8", bytes.length - half).replace(/^\ufffd+/, "");
+  return `${start}\n[... ${omitted} bytes were cut here, since the output is too long. Ask for less to see them. ...]\n${end}`;
+}

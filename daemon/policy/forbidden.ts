@@ -1,0 +1,49 @@
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Config } from "../../protocol/config.ts";
+import type { Places } from "../../protocol/home.ts";
+import { isInside, resolveLinks } from "../../protocol/paths.ts";
+
+/** Under the home folder. */
+const CREDENTIALS = [
+  ...[
+    ".ssh",
+    ".gnupg",
+    ".aws",
+    ".azure",
+    ".kube",
+    ".docker",
+    ".password-store",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/op",
+  ],
+  ...[".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".vault-token", ".config/git/credentials"],
+  ...[".cargo/credentials.toml", ".terraform.d/credentials.tfrc.json", ".local/share/keyrings", "Library/Keychains"],
+];
+
+const OWN_FILE = /^(garrison\.|trail\.|install\.key|policy\.toml)/;
+
+/** What no tool in a session at `root` may read or write, both as named and with symlinks resolved. */
+export function forbiddenPaths(places: Places, config: Config, root: string): string[] {
+  const folders = [
+    places.data,
+    ...[places.config, places.systemConfig, places.log, places.socket].map((path) => dirname(path)),
+  ];
+  // A project that is kept inside GARRISON_HOME would be hidden along with it.
+  const own = [...new Set(folders)].flatMap((folder) => (isInside(resolved(folder), root) ? ownFiles(folder) : folder));
+  const paths = [...own, places.config, ...config.secretFiles, ...CREDENTIALS.map((name) => join(places.user, name))];
+  return [...new Set(paths.flatMap((path) => [path, resolved(path)]))];
+}
+
+function ownFiles(folder: string): string[] {
+  return readdirSync(folder).flatMap((name) => (OWN_FILE.test(name) ? join(folder, name) : []));
+}
+
+function resolved(path: string): string {
+  try {
+    return resolveLinks(path);
+  } catch {
+    return path;
+  }
+}

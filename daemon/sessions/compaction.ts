@@ -1,0 +1,73 @@
+import type { RemoteProvider } from "../../protocol/provider.ts";
+import type { ChatRequest } from "../admission/governed-chat.ts";
+import { cutMiddle } from "../conversation/cut.ts";
+import { type Message, partText } from "../conversation/message.ts";
+import { aside } from "./history.ts";
+
+const BYTES_PER_TOKEN = 4;
+/** Shares of the context. */
+const FULL = 0.85;
+const KEPT = 0.2;
+const WORTH_IT = 0.08;
+const CHUNK = 0.55;
+const SUMMARY = 0.15;
+
+const INSTRUCTIONS =
+  "Summarise this earlier part of a coding session for the agent who continues it. Keep the user's goals and constraints, " +
+  "decisions, files and names, what was done and verified, errors, and what remains. Give only the summary.";
+
+export function tokensOf(value: unknown): number {
+  return Math.ceil(Buffer.byteLength(JSON.stringify(value) ?? "") / BYTES_PER_TOKEN);
+}
+
+/** Whether a request of this size leaves too little room for its answer. */
+export function isNearlyFull(tokens: number, { contextTokens, maxOutputTokens }: RemoteProvider): boolean {
+  return tokens > FULL * contextTokens - Math.min(maxOutputTokens, 0.1 * contextTokens);
+}
+
+/**
+ * How many of the oldest messages to summarise: none if that would gain little. The latest are kept, the last of them
+ * always, and the cut never falls between a call and its result.
+ */
+export function elidable(messages: readonly Message[], request: Message | undefined, provider: RemoteProvider): number {
+  const sizes = messages.map(tokensOf);
+  const total = (from: number, to?: number): number => sizes.slice(from, to).reduce((sum, size) => sum + size, 0);
+  let cut = messages.findLastIndex(({ role }) => role !== "tool");
+  // Results that fill the context by themselves can only be summarised along with their calls.
+  if (messages[cut]?.role === "assistant" && total(cut) > 0.6 * provider.contextTokens) cut = messages.length;
+  for (let earlier = cut - 1; earlier > 0 && total(earlier) <= KEPT * provider.contextTokens; earlier--) {
+    if (messages[earlier]?.role !== "tool") cut = earlier;
+  }
+  const restated = request && messages.indexOf(request) < cut ? tokensOf(request) : 0;
+  return total(0, cut) - restated >= WORTH_IT * provider.contextTokens ? cut : 0;
+}
+
+/** Has the model summarise `messages`, which must be redacted already, in as many pieces as its context needs. */
+export async function summarise(
+  messages: readonly Message[],
+  { contextTokens }: RemoteProvider,
+  ask: (request: ChatRequest) => Promise<string>,
+): Promise<Message> {
+  const room = (share: number): number => Math.floor(share * contextTokens * BYTES_PER_TOKEN);
+  const chunks = [""];
+  for (const text of messages.map((message) => cutMiddle(transcribe(message), room(CHUNK / 2)))) {
+    if (tokensOf(chunks.at(-1) + text) > CHUNK * contextTokens) chunks.push("");
+    chunks[chunks.length - 1] += `${text}\n\n`;
+  }
+  let summary = "";
+  for (const chunk of chunks) {
+    const text = `${summary && `Summary of what came before:\n${summary}\n\n`}${chunk}`;
+    const answer = await ask({ system: INSTRUCTIONS, messages: [aside(text)] });
+    summary = cutMiddle(answer.trim() || text, room(SUMMARY));
+  }
+  return aside(`A summary of the conversation so far, which was too long to keep:\n${summary}`);
+}
+
+function transcribe(message: Message): string {
+  if (message.role === "user") return `${message.aside ? "Note" : "User"}: ${message.parts.map(partText).join("\n")}`;
+  if (message.role === "tool") return `Result${message.failed ? " (failed)" : ""}: ${message.text}`;
+  return [
+    `Agent: ${message.text}`,
+    ...(message.calls ?? []).map((call) => `Call: ${call.name} ${call.arguments}`),
+  ].join("\n");
+}

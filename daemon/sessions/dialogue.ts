@@ -1,0 +1,140 @@
+import type { SessionWork } from "../admission/gate.ts";
+import type { ChatAnswer, ChatListener, ChatRequest, GovernedChat } from "../admission/governed-chat.ts";
+import type { Screen } from "../admission/screen.ts";
+import { abortable } from "../conversation/abort.ts";
+import type { Client } from "../conversation/client.ts";
+import type { AssistantMessage, Message } from "../conversation/message.ts";
+import type { ToolSpec } from "../conversation/tool.ts";
+import { addUsage, type Cost, totalTokens } from "../conversation/usage.ts";
+import { elidable, isNearlyFull, summarise, tokensOf } from "./compaction.ts";
+import { deltaUpdate } from "./history.ts";
+import type { SessionRecord } from "./record.ts";
+
+export interface DialogueSetting {
+  readonly chat: GovernedChat;
+  readonly screen: Screen;
+  readonly record: SessionRecord;
+  readonly client: Client;
+  readonly work: SessionWork;
+  readonly signal: AbortSignal;
+}
+
+/** One turn's exchange with the model: the messages that it is shown, kept within its context, and what they cost. */
+export class Dialogue {
+  cost: Cost;
+  readonly #setting: DialogueSetting;
+  #messages: Message[] = [];
+  /** The turn's own prompt, which no summary replaces. */
+  #request: Message | undefined;
+  /** Tokens as the provider counts them, for each that we estimate. */
+  #density = 1;
+
+  constructor(setting: DialogueSetting, cost: Cost) {
+    this.#setting = setting;
+    this.cost = cost;
+  }
+
+  get last(): Message | undefined {
+    return this.#messages.at(-1);
+  }
+
+  load(): void {
+    const { record, work } = this.#setting;
+    const request = JSON.stringify(record.request(work.turnId));
+    this.#messages = record.forModel();
+    this.#request = this.#messages.findLast(
+      (message) => message.role === "user" && JSON.stringify(message) === request,
+    );
+  }
+
+  add(message: Message): void {
+    this.#messages.push(message);
+    this.#setting.record.add(this.#setting.work.turnId, message);
+  }
+
+  /** Streams one answer to the client, and adds it. `secrets` are those in what is new since the last. */
+  async answer(
+    system: string,
+    specs: readonly ToolSpec[],
+    secrets: readonly string[],
+  ): Promise<AssistantMessage & Pick<ChatAnswer, "stop">> {
+    const { chat, client, record, work, signal } = this.#setting;
+    const tools = specs.map(({ name, description, parameters }) => ({ name, description, parameters }));
+    const size = (): number => tokensOf([system, tools, this.#messages]);
+    await this.#makeRoom(() => Math.ceil(size() * this.#density), secrets);
+
+    const said = { text: "", thought: "" };
+    const listener = this.#listener((delta) => {
+      said[delta.type] += delta.text;
+      // Stored first, so that what the user saw is there after a crash.
+      record.stream(work.turnId, delta);
+      return abortable(client.update(work.session.id, deltaUpdate(delta)), signal);
+    });
+    const { stop, usage, calls, thoughtForm } = await chat.call(
+      { ...work, secrets },
+      { system, tools, messages: this.#messages },
+      listener,
+      signal,
+    );
+    if (!usage.estimated) this.#density = Math.min(4, Math.max(1, usage.input / size()));
+    const message: AssistantMessage = { role: "assistant", ...said, ...(calls?.length && { calls, thoughtForm }) };
+    this.add(message);
+
+    const cost = this.cost.usd > 0 ? { amount: this.cost.usd, currency: "USD" as const } : undefined;
+    const context = chat.provider.type === "builtin" ? 0 : chat.provider.contextTokens;
+    void client.update(work.session.id, {
+      sessionUpdate: "usage_update",
+      used: totalTokens(usage),
+      size: context,
+      cost,
+    });
+    return { ...message, stop };
+  }
+
+  async #makeRoom(tokens: () => number, secrets: readonly string[]): Promise<void> {
+    const { chat, screen, record, client, work, signal } = this.#setting;
+    const { provider } = chat;
+    const tokensBefore = tokens();
+    if (provider.type === "builtin" || !isNearlyFull(tokensBefore, provider)) return;
+    const cut = elidable(this.#messages, this.#request, provider);
+    if (cut === 0) return;
+
+    const [older, kept] = [this.#messages.slice(0, cut), this.#messages.slice(cut)];
+    const screened = screen.chat(work.session, { system: "", messages: older }).messages;
+    const summary = await summarise(screened, provider, async (request: ChatRequest) => {
+      let text = "";
+      const listener = this.#listener((delta) => {
+        if (delta.type === "text") text += delta.text;
+      });
+      await chat.call({ ...work, secrets }, request, listener, signal);
+      return text;
+    });
+    const head = this.#request && older.includes(this.#request) ? [summary, this.#request] : [summary];
+    await record.summarise(head, kept.length);
+    this.#messages = [...head, ...kept];
+    const { session, turnId } = work;
+    client.compacted({
+      sessionId: session.id,
+      turnId,
+      tokensBefore,
+      tokensAfter: tokens(),
+      messagesElided: cut - head.length + 1,
+    });
+    client.notice(session.id, {
+      severity: "info",
+      text: "The older history was summarised, to fit the model's context.",
+    });
+  }
+
+  #listener(delta: ChatListener["delta"]): ChatListener {
+    const { client, record, work } = this.#setting;
+    return {
+      delta,
+      notice: (notice) => client.notice(work.session.id, notice),
+      spent: (usage, usd) => {
+        this.cost = { usage: addUsage(this.cost.usage, usage), usd: this.cost.usd + usd };
+        record.spend(work.turnId, this.cost);
+      },
+    };
+  }
+}

@@ -1,0 +1,20 @@
+import * as z from "zod";
+import { defineTool } from "../conversation/define-tool.ts";
+import type { Tool } from "../conversation/tool.ts";
+
+export function planTool(): Tool {
+  const entry = z.object({
+    content: z.string().min(1).max(1000),
+    status: z.enum(["pending", "in_progress", "completed"]),
+  });
+  return defineTool({
+    name: "update_plan",
+    kind: "think",
+    description: "Show the user your plan for work of several steps. Send the whole plan each time.",
+    schema: z.object({ entries: z.array(entry).max(100) }),
+    prepare: ({ entries }) => ({
+      title: "Update the plan",
+      run: async () => ({ text: "The plan is updated.", plan: entries }),
+    }),
+  });
+}
