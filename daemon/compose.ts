@@ -17,10 +17,12 @@ import { sessionKeeper } from "./admission/gates/session-keeper.ts";
 import { shippingGate } from "./admission/gates/shipping.ts";
 import { GovernedChat } from "./admission/governed-chat.ts";
 import { GovernedFillIn } from "./admission/governed-fill-in.ts";
+import { switchRoutesOff } from "./admission/local-routes.ts";
 import { Meter } from "./admission/meter.ts";
 import { Screen } from "./admission/screen.ts";
 import { Upstream } from "./admission/upstream.ts";
 import { Workbench, type WorkbenchDependencies } from "./admission/workbench.ts";
+import { Arguments, type OpenRequest } from "./arguments/arguments.ts";
 import { Budgets } from "./budget/budgets.ts";
 import { Completions } from "./completion/completions.ts";
 import type { Clock } from "./conversation/clock.ts";
@@ -35,6 +37,7 @@ import { Policies } from "./policy/policies.ts";
 import { Poller } from "./policy/poller.ts";
 import { PolicyReport } from "./policy/report.ts";
 import type { TenureRecord } from "./policy/tenure.ts";
+import { Routes } from "./routes/routes.ts";
 import { completionHandlers } from "./server/handlers/completion.ts";
 import { daemonHandlers } from "./server/handlers/daemon.ts";
 import { policyHandlers } from "./server/handlers/policy.ts";
@@ -48,6 +51,7 @@ import { Sessions } from "./sessions/registry.ts";
 import { Store } from "./store/database.ts";
 import { Fact } from "./store/facts.ts";
 import { PolicyRows } from "./store/policies.ts";
+import { SessionFacts } from "./store/session-facts.ts";
 import { SessionRows } from "./store/sessions.ts";
 import { SpendRows } from "./store/spend.ts";
 import { TurnRows } from "./store/turns.ts";
@@ -166,12 +170,17 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
   const shell = new Shell({ env, log });
   closers.push(() => shell.close());
   const tooling: WorkbenchDependencies = {
-    ...{ config, places, policies, admission, namer, env: shareable(env) },
+    ...{ config, places, policies, admission, namer, log, env: shareable(env) },
     builtin: [...fileTools(), shell.tool, planTool()],
     connect: (servers, cwd, env) => new McpServers({ servers, cwd, env, http, log, callMs: config.turns.commandMs }),
     release: (session) => shell.release(session),
   };
+  const routes = new Routes(policies, config.turns.routesSectionChars);
+  // In the order of their last words to the user, where a question must come last.
+  const features = [routes, new Arguments(policies, new SessionFacts<OpenRequest>(store, "request"), log)];
   const sessions = new Sessions({
+    features,
+    switchRoutesOff: (session) => switchRoutesOff(admission, policies, config.turnProvider, session),
     ...{
       roots: config.roots,
       settings: config.turns,
@@ -184,7 +193,7 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
       clock,
       log,
     },
-    openBench: (session, client, servers) => new Workbench(tooling, session, client, servers),
+    openBench: (sitting, servers) => new Workbench(tooling, sitting, servers),
   });
   const heartbeat = new Heartbeat(clock, (woke) => {
     policies.save();
@@ -207,6 +216,7 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
     admission,
     policy,
     budgets,
+    routes,
     trail,
     shipper,
     completions,

@@ -57,6 +57,9 @@ const turns = z.strictObject({
     .optional()
     .describe("The size of one tool result. Default: 50000"),
   command_timeout_secs: seconds.describe("For one command or MCP call. Default: 600"),
+  routes_section_chars: wholeNumber
+    .optional()
+    .describe("The room for routes in the system prompt; 0 leaves them out. Default: 2000"),
   approval_timeout_secs: seconds.describe("Default: 600"),
 });
 

@@ -27,6 +27,7 @@ export interface Config {
     readonly resultBytes: number;
     readonly commandMs: number;
     readonly approvalMs: number;
+    readonly routesSectionChars: number;
   };
   readonly mcpServers: readonly McpServer[];
   /** The files that the config names and that no tool may touch. */
@@ -61,6 +62,7 @@ export function loadConfig(places: Places, env: Environment): Config {
       maxSteps: file.turns?.max_steps ?? 100,
       resultBytes: file.turns?.max_result_bytes ?? 50_000,
       commandMs: (file.turns?.command_timeout_secs ?? 600) * 1000,
+      routesSectionChars: file.turns?.routes_section_chars ?? 2000,
       approvalMs: (file.turns?.approval_timeout_secs ?? 600) * 1000,
     },
     mcpServers: Object.entries(file.mcp ?? {}).map(

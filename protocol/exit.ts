@@ -5,6 +5,7 @@ export const EXIT = {
   refused: 3,
   checkpoint: 4,
   filter: 5,
+  needsUser: 6,
   interrupted: 130,
 } as const;
 

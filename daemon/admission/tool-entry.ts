@@ -9,8 +9,8 @@ const MAX_PATHS = 50;
 const MAX_COMMAND = 400;
 
 export interface Decided {
-  /** `invalid`: the call could not be understood, so there was nothing to judge. */
-  readonly decision: "allow" | "deny" | "invalid";
+  /** `invalid`: the call could not be understood, so there was nothing to judge. `held`: not yet, or not with those arguments. */
+  readonly decision: "allow" | "deny" | "invalid" | "redirect" | "held";
   readonly decidedBy: "rule" | "user" | "grant" | "default" | "timeout";
   readonly rule?: string | undefined;
   readonly path?: string | undefined;
@@ -32,6 +32,7 @@ export function aboutCall(
 export function describeCall(
   work: SessionWork,
   call: ToolCall,
+  args: Readonly<Record<string, unknown>> | undefined,
   action: Action | undefined,
   path: string | undefined,
 ): object {
@@ -40,7 +41,7 @@ export function describeCall(
     (path === undefined ? undefined : [path]);
   return {
     paths: paths?.map((each) => withoutSecrets(each).slice(0, 500)),
-    command: action?.command && sealableCommand(action.command.text),
+    command: call.name === "bash" && typeof args?.command === "string" ? sealableCommand(args.command) : undefined,
     argumentBytes: Buffer.byteLength(call.arguments),
   };
 }

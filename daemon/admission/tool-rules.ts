@@ -5,9 +5,9 @@ import { type Action, type Tool, type ToolContext, ToolFailure } from "../conver
 import type { InForce } from "../policy/in-force.ts";
 import { fencePath } from "../tools/files/fence.ts";
 
-/** What the policy says of a call. Before there is an `action`, only a deny is final. */
-export function judgeCall({ rules }: InForce, tool: Tool, action: Action | undefined, context: ToolContext): Judgement {
-  if (!action?.command) return rules.judgeTool(tool.name);
+/** What the policy says of a call that its tool has understood. */
+export function judgeCall({ rules }: InForce, tool: Tool, action: Action, context: ToolContext): Judgement {
+  if (!action.command) return rules.judgeTool(tool.name);
   const judgement = rules.judgeCommand(action.command.text);
   if (judgement.decision === "deny") return judgement;
   // Outside the root it is for the sandbox to say, which has a private temp folder and `writable`.

@@ -20,7 +20,7 @@ export function viewOf(call: ToolCall, args: object | undefined, tool?: Tool, ac
     title: action?.title ?? call.name.slice(0, 100),
     kind: tool?.kind ?? "other",
     status: "pending",
-    rawInput: call.arguments.length <= MAX_INPUT_CHARACTERS ? args : undefined,
+    rawInput: !tool?.quiet && call.arguments.length <= MAX_INPUT_CHARACTERS ? args : undefined,
     locations: action?.paths?.slice(0, 100).map((path) => ({ path })),
     content:
       changes.length > 0 ? changes.map((change) => diffOf(change, MAX_DIFF_CHARACTERS / changes.length)) : undefined,

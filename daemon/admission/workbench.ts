@@ -6,6 +6,8 @@ import { Exclusions } from "../../protocol/policy/exclusions.ts";
 import { permitsServer } from "../../protocol/policy/mcp-servers.ts";
 import type { Namer } from "../../protocol/secrets/redact.ts";
 import type { Client } from "../conversation/client.ts";
+import type { Catalogue, Sitting } from "../conversation/feature.ts";
+import { type Log, logBug } from "../conversation/log.ts";
 import type { Session } from "../conversation/session.ts";
 import type { Bounds, Tool, ToolContext } from "../conversation/tool.ts";
 import { forbiddenPaths } from "../policy/forbidden.ts";
@@ -14,7 +16,7 @@ import type { Policies } from "../policy/policies.ts";
 import { readInstructions } from "../tools/files/index.ts";
 import type { McpServers } from "../tools/mcp/index.ts";
 import type { Admission } from "./admission.ts";
-import type { SessionWork } from "./gate.ts";
+import type { TurnWork } from "./gate.ts";
 
 export interface WorkbenchDependencies {
   readonly config: Config;
@@ -22,6 +24,7 @@ export interface WorkbenchDependencies {
   readonly policies: Policies;
   readonly admission: Admission;
   readonly namer: Namer;
+  readonly log: Log;
   /** For a client that shares none of its own. */
   readonly env: Environment;
   readonly builtin: readonly Tool[];
@@ -34,16 +37,20 @@ export class Workbench {
   readonly grants = new Set<string>();
   readonly client: Client;
   readonly #deps: WorkbenchDependencies;
+  readonly sitting: Sitting;
   readonly #session: Session;
   readonly #servers: readonly McpServer[];
   /** One object, since the sandbox keys its walk of the project on it. */
   readonly #noExclusions = new Exclusions([]);
+  readonly #closing = new AbortController();
   readonly #told = new Set<string>();
   #mcp: McpServers | undefined;
   /** Set at the first use of a tool, so that a session for completions alone costs nothing here. */
   #forbidden: readonly string[] | undefined;
 
-  constructor(deps: WorkbenchDependencies, session: Session, client: Client, servers: readonly McpServer[]) {
+  constructor(deps: WorkbenchDependencies, sitting: Sitting, servers: readonly McpServer[]) {
+    const { session, client } = sitting;
+    this.sitting = sitting;
     const configured = deps.config.mcpServers;
     this.#deps = deps;
     this.#session = session;
@@ -59,9 +66,10 @@ export class Workbench {
   }
 
   /** The tools that exist now. Starts the servers that the policy permits, and says once what became of the others. */
-  async catalogue(work: SessionWork, signal: AbortSignal): Promise<readonly Tool[]> {
-    const { builtin, connect, admission, places } = this.#deps;
-    if (this.#servers.length === 0) return builtin;
+  async catalogue(work: TurnWork, signal: AbortSignal, more: readonly Tool[] = []): Promise<Catalogue> {
+    const { connect, admission, places, log } = this.#deps;
+    const builtin = [...this.#deps.builtin, ...more];
+    if (this.#servers.length === 0) return { tools: builtin, failed: false };
     const { policy, origin } = this.inForce;
     const permitted = (server: McpServer): boolean => permitsServer(policy, origin === "bundle", server);
     for (const { name } of this.#servers.filter((server) => !permitted(server))) {
@@ -75,10 +83,17 @@ export class Workbench {
         `The MCP server "${name}" was not started, because the policy does not list it under [[mcp_servers]].`,
       );
     }
+    signal.throwIfAborted();
     this.#mcp ??= connect(this.#servers, this.#session.root, { ...this.#env(), HOME: places.user });
-    const { tools, problems } = await this.#mcp.tools(permitted, signal);
-    for (const { server, reason } of problems) this.#tell(`The MCP server "${server}" is not available. ${reason}`);
-    return [...builtin, ...tools];
+    try {
+      const { tools, problems } = await this.#mcp.tools(permitted, signal);
+      for (const { server, reason } of problems) this.#tell(`The MCP server "${server}" is not available. ${reason}`);
+      return { tools: [...builtin, ...tools], failed: false };
+    } catch (error) {
+      signal.throwIfAborted();
+      logBug(log, error, "listing MCP tools");
+      return { tools: builtin, failed: true };
+    }
   }
 
   /** The project's AGENTS.md. */
@@ -118,7 +133,13 @@ export class Workbench {
     };
   }
 
+  /** Aborts when the bench is closed. */
+  get closed(): AbortSignal {
+    return this.#closing.signal;
+  }
+
   async close(): Promise<void> {
+    this.#closing.abort();
     await Promise.all([this.#mcp?.close(), this.#forbidden && this.#deps.release(this.#session)]);
   }
 

@@ -13,6 +13,8 @@ export interface Client {
   readonly env: Environment | undefined;
   /** False once it can no longer answer. */
   readonly present: boolean;
+  /** True once its connection has closed. */
+  readonly gone: boolean;
   /** Resolves once the client has room for more, or has gone. */
   update(sessionId: string, update: SessionUpdate): Promise<void>;
   notice(sessionId: string, notice: Notice): void;

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { type Action, type Tool, type ToolContext, ToolFailure } from "./tool.ts";
 
-export interface ToolDefinition<Schema extends z.ZodObject> extends Pick<Tool, "name" | "description" | "kind"> {
+export interface ToolDefinition<Schema extends z.ZodObject>
+  extends Pick<Tool, "name" | "description" | "kind" | "quiet"> {
   readonly schema: Schema;
   prepare(args: z.output<Schema>, context: ToolContext): Action | Promise<Action>;
 }

@@ -79,6 +79,8 @@ export interface Action {
 
 export interface Tool extends ToolSpec {
   readonly kind: ToolKind;
+  /** Its arguments are not shown to the user. */
+  readonly quiet?: boolean;
   /** Changes nothing. Both this and `run` throw `ToolFailure` for whatever the model can act on. */
   prepare(args: Readonly<Record<string, unknown>>, context: ToolContext): Action | Promise<Action>;
 }

@@ -24,6 +24,7 @@ export interface ConnectionDependencies {
 export class Connection implements Caller {
   readonly peer: Peer;
   env: Caller["env"];
+  gone = false;
   readonly #deps: ConnectionDependencies;
   #greeting: Greeting | undefined;
   #stopping = false;
@@ -55,13 +56,13 @@ export class Connection implements Caller {
   }
 
   /** A client without ACP notices gets a warning in the answer, where it will be seen, and the rest as thoughts. */
-  notice(sessionId: string, { severity, text }: Notice): void {
+  notice(sessionId: string, { severity, text, prominent }: Notice): void {
     void this.update(
       sessionId,
       this.#greeting?.takesNotices
         ? { sessionUpdate: "notice", severity, title: text }
         : {
-            sessionUpdate: severity === "warning" ? "agent_message_chunk" : "agent_thought_chunk",
+            sessionUpdate: severity === "warning" || prominent ? "agent_message_chunk" : "agent_thought_chunk",
             content: { type: "text", text: `\n\n[Garrison] ${text}\n\n` },
             _meta: { garrison: { notice: severity } },
           },

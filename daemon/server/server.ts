@@ -78,6 +78,7 @@ export class Server {
     const connection = new Connection(socket, { handlers: this.#handlers, log: this.#deps.log });
     this.#connections.add(connection);
     void connection.peer.closed.then(() => {
+      connection.gone = true;
       this.#connections.delete(connection);
       this.#deps.onLeave(connection);
     });

@@ -6,6 +6,7 @@ import type { Upstream } from "../admission/upstream.ts";
 import type { Budgets } from "../budget/budgets.ts";
 import type { Completions } from "../completion/completions.ts";
 import type { PolicyReport } from "../policy/report.ts";
+import type { Routes } from "../routes/routes.ts";
 import type { Sessions } from "../sessions/registry.ts";
 import type { Shipper } from "../trail/shipping/shipper.ts";
 import type { Trail } from "../trail/trail.ts";
@@ -16,6 +17,7 @@ export interface StatusSources {
   readonly admission: Admission;
   readonly policy: PolicyReport;
   readonly budgets: Budgets;
+  readonly routes: Routes;
   readonly trail: Trail;
   readonly shipper: Shipper;
   readonly completions: Completions;
@@ -41,6 +43,7 @@ export async function reportStatus(sources: StatusSources): Promise<Status> {
     admission: { turn, completion },
     policy: policy.status(),
     budget: budgets.status(),
+    routes: sources.routes.status(),
     audit: trail.status(),
     shipping,
     completions: sources.completions.status(),

@@ -1,10 +1,12 @@
+import { setImmediate as nextTick } from "node:timers/promises";
 import type { McpServer } from "../../protocol/mcp-server.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { ContentBlock, InterruptedTurn, PromptResult } from "../../protocol/rpc/session.ts";
 import type { TurnWork } from "../admission/gate.ts";
 import type { Workbench } from "../admission/workbench.ts";
 import { abortable, onAbort } from "../conversation/abort.ts";
-import type { Client } from "../conversation/client.ts";
+import type { Catalogue, Sitting } from "../conversation/feature.ts";
+import { logBug } from "../conversation/log.ts";
 import type { UserMessage } from "../conversation/message.ts";
 import type { Session } from "../conversation/session.ts";
 import { NO_COST } from "../conversation/usage.ts";
@@ -16,7 +18,7 @@ import { Turn, type TurnDependencies } from "./turn.ts";
 import { turnEntry } from "./turn-entry.ts";
 
 export interface ActorDependencies extends TurnDependencies, RecordDependencies {
-  readonly openBench: (session: Session, client: Client, servers: readonly McpServer[]) => Workbench;
+  readonly openBench: (sitting: Sitting, servers: readonly McpServer[]) => Workbench;
 }
 
 /** Does one thing at a time for one session: a turn, a replay or an abandonment. A second is refused, never queued. */
@@ -25,10 +27,12 @@ export class Actor {
   readonly #deps: ActorDependencies;
   readonly #record: SessionRecord;
   #bench: Workbench;
+  #greeted: Promise<void> = Promise.resolve();
   #current: { readonly stop: AbortController; readonly done: Promise<unknown> } | undefined;
 
-  constructor(session: Session, client: Client, servers: readonly McpServer[], deps: ActorDependencies) {
-    this.#bench = deps.openBench(session, client, servers);
+  constructor(sitting: Sitting, servers: readonly McpServer[], deps: ActorDependencies) {
+    const { session } = sitting;
+    this.#bench = deps.openBench(sitting, servers);
     this.session = session;
     this.#deps = deps;
     this.#record = new SessionRecord(session, deps);
@@ -39,10 +43,33 @@ export class Actor {
   }
 
   /** Gives the session a client's tools. Those of the client before are closed, and its grants go with them. */
-  async equip(client: Client, servers: readonly McpServer[]): Promise<void> {
+  async equip(sitting: Sitting, servers: readonly McpServer[]): Promise<void> {
     const earlier = this.#bench;
-    this.#bench = this.#deps.openBench(this.session, client, servers);
+    this.#bench = this.#deps.openBench(sitting, servers);
     await earlier.close();
+  }
+
+  /** Lets the features speak to the client, once it has been told the session's id. A first turn waits for them. */
+  greet(): void {
+    const { admission, chat, features, log } = this.#deps;
+    const bench = this.#bench;
+    const work: TurnWork = {
+      kind: "turn",
+      session: this.session,
+      provider: chat.provider,
+      promptBytes: 0,
+      turnId: undefined,
+    };
+    const catalogue = async (): Promise<Catalogue | undefined> =>
+      (await admission.foresee(work)).admitted && !bench.closed.aborted
+        ? bench.catalogue(work, bench.closed)
+        : undefined;
+    const greet = async (): Promise<void> => {
+      for (const feature of features) await feature.greet?.(bench.sitting, catalogue);
+    };
+    this.#greeted = nextTick()
+      .then(greet)
+      .catch((error: unknown) => void (bench.closed.aborted || logBug(log, error, "a greeting")));
   }
 
   prompt(prompt: readonly ContentBlock[], cancelled: AbortSignal): Promise<PromptResult> {
@@ -100,7 +127,8 @@ export class Actor {
     await this.#current?.done;
   }
 
-  #turn(start: UserMessage | OpenTurn, signal: AbortSignal): Promise<PromptResult> {
+  async #turn(start: UserMessage | OpenTurn, signal: AbortSignal): Promise<PromptResult> {
+    await abortable(this.#greeted, signal).catch(() => {});
     return new Turn(
       { ...this.#deps, session: this.session, record: this.#record, bench: this.#bench, signal },
       start,

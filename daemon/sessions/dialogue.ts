@@ -3,7 +3,7 @@ import type { ChatAnswer, ChatListener, ChatRequest, GovernedChat } from "../adm
 import type { Screen } from "../admission/screen.ts";
 import { abortable } from "../conversation/abort.ts";
 import type { Client } from "../conversation/client.ts";
-import type { AssistantMessage, Message } from "../conversation/message.ts";
+import type { AssistantMessage, Message, UserMessage } from "../conversation/message.ts";
 import type { ToolSpec } from "../conversation/tool.ts";
 import { addUsage, type Cost, totalTokens } from "../conversation/usage.ts";
 import { elidable, isNearlyFull, summarise, tokensOf } from "./compaction.ts";
@@ -22,6 +22,8 @@ export interface DialogueSetting {
 /** One turn's exchange with the model: the messages that it is shown, kept within its context, and what they cost. */
 export class Dialogue {
   cost: Cost;
+  /** All that the user has been told in this turn. */
+  said = "";
   readonly #setting: DialogueSetting;
   #messages: Message[] = [];
   /** The turn's own prompt, which no summary replaces. */
@@ -32,6 +34,10 @@ export class Dialogue {
   constructor(setting: DialogueSetting, cost: Cost) {
     this.#setting = setting;
     this.cost = cost;
+  }
+
+  get request(): UserMessage {
+    return this.#request?.role === "user" ? this.#request : { role: "user", parts: [] };
   }
 
   get last(): Message | undefined {
@@ -52,6 +58,16 @@ export class Dialogue {
     this.#setting.record.add(this.#setting.work.turnId, message);
   }
 
+  /** Garrison's own words to the user, shown and kept as part of the answer. */
+  say(words: string): void {
+    const { client, record, work } = this.#setting;
+    const text = this.said === "" ? words : `\n\n${words}`;
+    this.said += text;
+    record.mend(work.turnId);
+    this.add({ role: "assistant", text, thought: "" });
+    void client.update(work.session.id, deltaUpdate({ type: "text", text }));
+  }
+
   /** Streams one answer to the client, and adds it. `secrets` are those in what is new since the last. */
   async answer(
     system: string,
@@ -66,6 +82,7 @@ export class Dialogue {
     const said = { text: "", thought: "" };
     const listener = this.#listener((delta) => {
       said[delta.type] += delta.text;
+      if (delta.type === "text") this.said += delta.text;
       // Stored first, so that what the user saw is there after a crash.
       record.stream(work.turnId, delta);
       return abortable(client.update(work.session.id, deltaUpdate(delta)), signal);

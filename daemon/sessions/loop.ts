@@ -4,13 +4,16 @@ import type { Admission } from "../admission/admission.ts";
 import type { SessionWork } from "../admission/gate.ts";
 import { GovernedCall } from "../admission/governed-tool.ts";
 import type { Workbench } from "../admission/workbench.ts";
+import type { Companion, StepPart } from "../conversation/feature.ts";
 import type { Log } from "../conversation/log.ts";
 import type { ToolCall } from "../conversation/message.ts";
 import type { Tool } from "../conversation/tool.ts";
 import type { Dialogue } from "./dialogue.ts";
-import { notRun, planUpdate } from "./history.ts";
+import { aside, notRun, planUpdate } from "./history.ts";
 import type { SessionRecord } from "./record.ts";
 import { systemPrompt } from "./system-prompt.ts";
+
+const MAX_FAILED_REHEARSALS = 3;
 
 export interface LoopSetting {
   readonly admission: Admission;
@@ -19,57 +22,98 @@ export interface LoopSetting {
   readonly bench: Workbench;
   readonly record: SessionRecord;
   readonly dialogue: Dialogue;
+  readonly companions: readonly Companion[];
   readonly work: SessionWork;
   readonly signal: AbortSignal;
 }
 
-/** Calls the model, runs its calls, and repeats until it has nothing more to run. */
-export async function runLoop(setting: LoopSetting): Promise<StopReason> {
-  const { admission, bench, dialogue, settings, work, signal } = setting;
-  let secrets = work.secrets ?? [];
-  for (let step = 0; step < settings.maxSteps; step++) {
-    // Before the catalogue, which may start servers.
-    await admission.admit({ ...work, secrets }, signal);
-    const tools = await bench.catalogue(work, signal);
-    const system = systemPrompt(await bench.instructions(signal));
-    const { stop, calls = [] } = await dialogue.answer(system, tools, secrets);
-    if (calls.length === 0) return signal.aborted ? "cancelled" : stop;
-
-    if (stop === "end_turn") secrets = await runCalls(setting, tools, calls);
-    else for (const call of calls) dialogue.add(notRun(call, "the answer was cut off; make smaller calls"));
-    if (signal.aborted) return "cancelled";
-    if (stop === "refusal") return stop;
-  }
-  bench.client.notice(work.session.id, {
-    severity: "warning",
-    text: `The turn stopped at its limit of ${settings.maxSteps} steps (max_steps).`,
-  });
-  return "max_turn_requests";
+/** What the model was shown at one step, and so what its calls are judged by. */
+interface Step {
+  readonly tools: readonly Tool[];
+  readonly parts: readonly StepPart[];
 }
 
-/** One at a time, and every call gets a result. Gives the families of the secrets in those results. */
-async function runCalls(setting: LoopSetting, tools: readonly Tool[], calls: readonly ToolCall[]): Promise<string[]> {
-  const { bench, dialogue, record, settings, work, signal } = setting;
-  const secrets = new Set<string>();
-  let started = 0;
-  try {
-    for (const call of calls) {
+/** Calls the model, runs its calls, and repeats until it has nothing more to run. */
+export class Loop {
+  readonly #setting: LoopSetting;
+  /** The families of the secrets in what the model has not been sent yet. */
+  #secrets: readonly string[];
+  #failedRehearsals = 0;
+
+  constructor(setting: LoopSetting) {
+    this.#setting = setting;
+    this.#secrets = setting.work.secrets ?? [];
+  }
+
+  async run(): Promise<StopReason> {
+    const { bench, dialogue, settings, signal } = this.#setting;
+    for (let count = 0; count < settings.maxSteps; count++) {
+      const step = await this.#snapshot();
+      const system = systemPrompt(await bench.instructions(signal), step.parts);
+      const { stop, calls = [] } = await dialogue.answer(system, step.tools, this.#secrets);
+      this.#secrets = [];
+      await this.#runCalls(step, calls, stop !== "end_turn");
+      if (signal.aborted) return "cancelled";
+      if (this.#failedRehearsals >= MAX_FAILED_REHEARSALS) {
+        dialogue.say(
+          `The turn has stopped, because a rehearsal failed ${MAX_FAILED_REHEARSALS} times. The real call did not run.`,
+        );
+      }
+      if (this.#halted()) return "end_turn";
+      if (calls.length === 0 && (stop !== "end_turn" || !(await this.#pressOn()))) return stop;
+    }
+    dialogue.say(`The turn has stopped at its limit of ${settings.maxSteps} steps (max_steps).`);
+    return "max_turn_requests";
+  }
+
+  async #snapshot(): Promise<Step> {
+    const { admission, bench, companions, work, signal } = this.#setting;
+    // Before the catalogue, which may start servers.
+    await admission.admit({ ...work, secrets: this.#secrets }, signal);
+    const catalogue = await bench.catalogue(
+      work,
+      signal,
+      companions.flatMap(({ tools = [] }) => tools),
+    );
+    return { tools: catalogue.tools, parts: companions.flatMap((companion) => companion.step?.(catalogue) ?? []) };
+  }
+
+  /** One at a time, and every call gets a result. */
+  async #runCalls(step: Step, calls: readonly ToolCall[], cutOff: boolean): Promise<void> {
+    const { bench, dialogue, record, settings, work, signal } = this.#setting;
+    for (const [index, call] of calls.entries()) {
+      if (cutOff || signal.aborted || this.#halted()) {
+        dialogue.add(notRun(call, cutOff ? "the answer was cut off; make smaller calls" : "the turn ended first"));
+        continue;
+      }
       // Unless the call and every result before it are stored, a resumed turn could not tell what may have run.
       await record.catchUp();
-      if (signal.aborted) break;
-      started++;
-      const ending = await new GovernedCall({ ...setting, tools, approvalMs: settings.approvalMs }, call).run();
-      const { plan } = ending.result;
-      dialogue.add({ ...ending.message, plan });
-      if (ending.refused) throw ending.refused;
-      if (plan) void bench.client.update(work.session.id, planUpdate(plan));
-      for (const family of ending.secrets) secrets.add(family);
+      const ending = await new GovernedCall({ ...this.#setting, ...step, approvalMs: settings.approvalMs }, call).run();
+      dialogue.add(ending.message);
+      if (ending.refused) {
+        for (const later of calls.slice(index + 1)) dialogue.add(notRun(later, "the turn was refused"));
+        throw ending.refused;
+      }
+      if (ending.message.plan) void bench.client.update(work.session.id, planUpdate(ending.message.plan));
+      if (ending.rehearsalFailed) this.#failedRehearsals++;
+      this.#secrets = [...new Set([...this.#secrets, ...ending.secrets])];
     }
-    return [...secrets];
-  } finally {
-    // After a bug in the middle of a call, the record's own mending says that its outcome is unknown.
-    const last = dialogue.last;
-    const answered = started === 0 || (last?.role === "tool" && last.callId === calls[started - 1]?.id);
-    if (answered) for (const call of calls.slice(started)) dialogue.add(notRun(call, "the turn ended first"));
+  }
+
+  #halted(): boolean {
+    return (
+      this.#failedRehearsals >= MAX_FAILED_REHEARSALS || this.#setting.companions.some(({ questioned }) => questioned)
+    );
+  }
+
+  /** Whether a feature has sent the model back to work. */
+  async #pressOn(): Promise<boolean> {
+    for (const companion of this.#setting.companions) {
+      const text = await companion.beforeStop?.();
+      if (text === undefined) continue;
+      this.#setting.dialogue.add(aside(text));
+      return true;
+    }
+    return false;
   }
 }

@@ -4,6 +4,7 @@ import { resolveLinks } from "../../protocol/paths.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { ListResult } from "../../protocol/rpc/session.ts";
 import type { Client } from "../conversation/client.ts";
+import type { Session } from "../conversation/session.ts";
 import { failureOf } from "../store/database.ts";
 import { Actor, type ActorDependencies, turnRunning } from "./actor.ts";
 import { approvedRoot } from "./roots.ts";
@@ -13,6 +14,14 @@ const PAGE = 100;
 
 export interface RegistryDependencies extends ActorDependencies {
   readonly roots: readonly string[];
+  /** Seals that, or throws `Refused`. */
+  readonly switchRoutesOff: (session: Session) => Promise<void>;
+}
+
+export interface Opening {
+  readonly cwd: string;
+  readonly servers: readonly McpServer[];
+  readonly localRoutes: boolean;
 }
 
 interface Open {
@@ -30,31 +39,39 @@ export class Sessions {
     this.#deps = deps;
   }
 
-  create(client: Client, cwd: string, servers: readonly McpServer[], ephemeral: boolean): Actor {
+  async create(client: Client, opening: Opening, ephemeral: boolean): Promise<Actor> {
     const { roots, sessionRows, clock } = this.#deps;
-    const session = { id: randomUUID(), cwd, root: approvedRoot(cwd, roots) };
-    const actor = this.#hold(client, new Actor(session, client, servers, this.#deps));
+    const session = { id: randomUUID(), cwd: opening.cwd, root: approvedRoot(opening.cwd, roots) };
+    if (opening.localRoutes) await this.#deps.switchRoutesOff(session);
+    const actor = this.#hold(
+      client,
+      new Actor({ session, client, localRoutes: opening.localRoutes }, opening.servers, this.#deps),
+    );
+    if (ephemeral) return actor;
     // Completions need no store, so a session opens without one. Its first turn stores it.
-    if (!ephemeral) failureOf(() => sessionRows.touch(session, clock()));
+    failureOf(() => sessionRows.touch(session, clock()));
+    actor.greet();
     return actor;
   }
 
   /** Hands a session to `client`, even from another that still holds it, unless a turn is running there. */
-  async load(client: Client, id: string, cwd: string, servers: readonly McpServer[]): Promise<Actor> {
+  async load(client: Client, id: string, { cwd, servers, localRoutes }: Opening): Promise<Actor> {
     const root = approvedRoot(cwd, this.#deps.roots);
+    const stored = this.#open.get(id)?.actor.session ?? this.#deps.sessionRows.find(id);
+    if (!stored) throw unknownSession();
+    if (stored.root !== root) {
+      approvedRoot(stored.root, this.#deps.roots);
+      throw new RpcError(CODE.invalidParams, `This session belongs to ${stored.cwd}. Load it with that cwd.`);
+    }
+    if (localRoutes) await this.#deps.switchRoutesOff(stored);
     const leaving = this.#open.get(id);
     if (leaving && !leaving.holder) await leaving.actor.cancel();
 
     const actor = this.#open.get(id)?.actor;
-    const session = actor?.session ?? this.#deps.sessionRows.find(id);
-    if (!session) throw unknownSession();
-    if (session.root !== root) {
-      approvedRoot(session.root, this.#deps.roots);
-      throw new RpcError(CODE.invalidParams, `This session belongs to ${session.cwd}. Load it with that cwd.`);
-    }
     if (actor?.busy) throw turnRunning();
-    const held = this.#hold(client, actor ?? new Actor({ id, cwd, root }, client, servers, this.#deps));
-    await actor?.equip(client, servers);
+    const sitting = { session: actor?.session ?? { id, cwd, root }, client, localRoutes };
+    const held = this.#hold(client, actor ?? new Actor(sitting, servers, this.#deps));
+    await actor?.equip(sitting, servers);
     return held;
   }
 
@@ -113,6 +130,7 @@ export class Sessions {
         `${MAX_OPEN} sessions are open, which is the limit. Close some with session/close.`,
       );
     }
+    if (holder.gone) throw unknownSession();
     this.#open.set(actor.session.id, { actor, holder });
     return actor;
   }

@@ -6,6 +6,7 @@ import type { SessionWork } from "../admission/gate.ts";
 import type { GovernedChat } from "../admission/governed-chat.ts";
 import type { Screen } from "../admission/screen.ts";
 import type { Workbench } from "../admission/workbench.ts";
+import type { Companion, Feature, Parting, TurnEnd } from "../conversation/feature.ts";
 import type { Log } from "../conversation/log.ts";
 import { partText, type UserMessage } from "../conversation/message.ts";
 import type { Session } from "../conversation/session.ts";
@@ -15,7 +16,7 @@ import { StoreUnavailable } from "../store/database.ts";
 import type { OpenTurn } from "../store/turns.ts";
 import { Dialogue } from "./dialogue.ts";
 import { aside } from "./history.ts";
-import { runLoop } from "./loop.ts";
+import { Loop } from "./loop.ts";
 import type { SessionRecord } from "./record.ts";
 import { describeRepository } from "./repository.ts";
 import { turnEntry } from "./turn-entry.ts";
@@ -25,6 +26,7 @@ export interface TurnDependencies {
   readonly screen: Screen;
   readonly chat: GovernedChat;
   readonly settings: Config["turns"];
+  readonly features: readonly Feature[];
   readonly log: Log;
 }
 
@@ -40,6 +42,8 @@ export class Turn {
   readonly #setting: TurnSetting;
   readonly #work: SessionWork;
   readonly #dialogue: Dialogue;
+  readonly #companions: Companion[] = [];
+  #meta: Parting["meta"];
   /** Absent when an interrupted turn is resumed. */
   readonly #prompt: { readonly message: UserMessage; readonly leftOut: readonly Withheld[] } | undefined;
 
@@ -81,7 +85,7 @@ export class Turn {
     const { admission, bench, record, session, signal } = this.#setting;
     const work = this.#work;
     const repository = await describeRepository(session.root);
-    let outcome: StopReason | "failed" | "refused" = "failed";
+    let outcome: TurnEnd["outcome"] = "failed";
     try {
       await admission.sealFirst(work, {
         kind: "turn_started",
@@ -90,7 +94,12 @@ export class Turn {
         resumed: this.#prompt ? undefined : true,
       });
       await this.#open();
-      outcome = await runLoop({ ...this.#setting, work, dialogue: this.#dialogue });
+      outcome = await new Loop({
+        ...this.#setting,
+        work,
+        dialogue: this.#dialogue,
+        companions: this.#companions,
+      }).run();
       return outcome;
     } catch (error) {
       if (error instanceof Refused || error instanceof StoreUnavailable) outcome = "refused";
@@ -99,7 +108,8 @@ export class Turn {
       throw error;
     } finally {
       const { cost } = this.#dialogue;
-      await admission.sealAfter(work, turnEntry(work, outcome, repository, cost));
+      const fields = await this.#part(outcome);
+      await admission.sealAfter(work, { ...turnEntry(work, outcome, repository, cost), ...fields });
       const failure = await record.end(work.turnId, outcome === "cancelled" && cost === NO_COST ? "unsent" : outcome);
       if (failure)
         bench.client.notice(session.id, { severity: "info", text: `This turn is not stored yet: ${failure.message}.` });
@@ -116,13 +126,42 @@ export class Turn {
     if (!this.#prompt) record.mend(turnId);
     await record.catchUp();
     this.#dialogue.load();
+    await this.#join();
     if (this.#dialogue.last?.role === "assistant")
       this.#dialogue.add(aside("You were interrupted there. Go on from where you stopped."));
+  }
+
+  async #join(): Promise<void> {
+    const { admission, bench, features, signal } = this.#setting;
+    const { turnId } = this.#work;
+    const resumed = !this.#prompt;
+    for (const feature of features) {
+      const companion = await feature.join({
+        ...bench.sitting,
+        ...{ turnId, resumed, signal, request: this.#dialogue.request },
+        seal: (fields) => admission.sealAfter(this.#work, { ...fields, turn: turnId }),
+      });
+      this.#companions.push(companion);
+      if (companion.opening && !resumed) this.#dialogue.add(aside(companion.opening));
+    }
+  }
+
+  /** Gives what the features add to the turn's entry. */
+  async #part(outcome: TurnEnd["outcome"]): Promise<object> {
+    const fields = {};
+    const questioned = this.#companions.some((companion) => companion.questioned);
+    for (const companion of this.#companions) {
+      const parting = await companion.end?.({ outcome, questioned, said: this.#dialogue.said });
+      if (parting?.say) this.#dialogue.say(parting.say);
+      this.#meta = { ...this.#meta, ...parting?.meta };
+      Object.assign(fields, parting?.fields);
+    }
+    return fields;
   }
 
   #result(stopReason: StopReason): PromptResult {
     const { input, output, estimated } = this.#dialogue.cost.usage;
     const usage = { inputTokens: input, outputTokens: output, estimated };
-    return { stopReason, _meta: { garrison: { turnId: this.#work.turnId, usage } } };
+    return { stopReason, _meta: { garrison: { turnId: this.#work.turnId, usage, ...this.#meta } } };
   }
 }

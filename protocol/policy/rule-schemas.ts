@@ -28,7 +28,38 @@ export const toolRule = z.strictObject({
   match: text.describe("A tool's name, where * is any run of characters"),
   decision,
   reason,
+  dry_run: text.optional().describe("Garrison calls this tool first, with the same arguments; it must succeed"),
   mode,
+});
+
+const oneLine = text.max(200).regex(/^[^\r\n]*$/, "must be one line");
+
+export const routeRule = z
+  .strictObject({
+    id,
+    subject: oneLine.describe("What the capability acts on, such as postgres"),
+    capability: oneLine.describe("Such as: run SQL"),
+    command: commandPattern.optional().describe("The local command, matched like a deny rule"),
+    tool: text.optional().describe("Or the local tool"),
+    to: text.regex(/^mcp__[\w-]+__[\w-]+$/, "must be an MCP tool's exact name, such as mcp__warehouse__query"),
+    when_unavailable: z.enum(["deny", "ask", "local"]).default("deny").describe("If that tool is missing or denied"),
+    mode,
+  })
+  .refine(({ command, tool }) => (command === undefined) !== (tool === undefined), "needs either command or tool");
+
+export const argumentRule = z.strictObject({
+  id,
+  tool: text.describe("A tool's name, where * is any run of characters"),
+  name: text.describe("The argument"),
+  question: text.optional().describe("Asked when its value is unknown"),
+  choices: z.array(text).default([]).describe("Offered with the question; a single choice is inferred"),
+  default: text.optional().describe("May be used unasked"),
+  infer: z
+    .array(z.strictObject({ phrase: text, value: text }))
+    .default([])
+    .describe("The user's phrases that imply a value"),
+  sources: z.array(text).default([]).describe("Tools whose results may supply the value"),
+  confirm: z.array(text).default([]).describe("Values that need the user's consent each time"),
 });
 
 export const sandbox = z.strictObject({
@@ -59,3 +90,5 @@ export const mcpServerRule = z
 export type RuleDecision = z.output<typeof decision>;
 export type CommandRule = z.output<typeof commandRule>;
 export type ToolRule = z.output<typeof toolRule>;
+export type RouteRule = z.output<typeof routeRule>;
+export type ArgumentRule = z.output<typeof argumentRule>;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { httpUrl, instant, text, wholeNumber } from "../files/values.ts";
-import { commandRule, mcpServerRule, mode, sandbox, toolRule } from "./rule-schemas.ts";
+import { argumentRule, commandRule, mcpServerRule, mode, routeRule, sandbox, toolRule } from "./rule-schemas.ts";
 
 export const versionNumber = z.string().regex(/^\d+\.\d+\.\d+$/, 'must be a version such as "0.1.0"');
 
@@ -68,6 +68,9 @@ export const policySchema = z
     content: content.prefault({}),
     commands: z.array(commandRule).default([]).describe("The strictest match wins; with none, a command asks"),
     tools: z.array(toolRule).default([]).describe("The strictest match wins"),
+    routes: z.array(routeRule).default([]).describe("Capabilities that belong to an MCP tool"),
+    local_routes: z.boolean().default(false).describe("Whether a session may switch the routes off"),
+    arguments: z.array(argumentRule).default([]).describe("Arguments whose values may not be guessed"),
     sandbox: sandbox.prefault({}),
     mcp_servers: z.array(mcpServerRule).default([]).describe("Under a bundle, only these servers are started"),
     shipping: z

@@ -57,15 +57,24 @@ export interface ListResult {
 
 export type StopReason = "end_turn" | "max_tokens" | "max_turn_requests" | "refusal" | "cancelled";
 
+export interface Question {
+  readonly id: string;
+  readonly text: string;
+  readonly choices?: readonly string[] | undefined;
+}
+
 export interface PromptResult {
   readonly stopReason: StopReason;
   readonly _meta: {
     readonly garrison: {
       readonly turnId: string;
+      readonly question?: Question;
       readonly usage: { readonly inputTokens: number; readonly outputTokens: number; readonly estimated: boolean };
     };
   };
 }
+
+const routes = z.enum(["local", "policy"]).optional();
 
 export const newSession = method(
   "session/new",
@@ -73,11 +82,14 @@ export const newSession = method(
     cwd,
     mcpServers,
     // An ephemeral session is for completions: it is stored only if it takes a turn.
-    _meta: z.object({ garrison: z.object({ ephemeral: z.boolean().optional() }).nullish() }).nullish(),
+    _meta: z.object({ garrison: z.object({ routes, ephemeral: z.boolean().optional() }).nullish() }).nullish(),
   }),
 ).returns<{ readonly sessionId: string }>();
 
-export const loadSession = method("session/load", z.object({ sessionId, cwd, mcpServers })).returns<LoadResult>();
+export const loadSession = method(
+  "session/load",
+  z.object({ sessionId, cwd, mcpServers, _meta: z.object({ garrison: z.object({ routes }).nullish() }).nullish() }),
+).returns<LoadResult>();
 
 export const listSessions = method(
   "session/list",

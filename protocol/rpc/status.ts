@@ -70,6 +70,21 @@ export interface ShippingStatus {
   readonly remark?: string | undefined;
 }
 
+export type RouteState =
+  "routed" | "observe_only" | "switched_off" | "target_missing" | "target_denied" | "snapshot_failed";
+
+export interface RouteStatus {
+  readonly id: string;
+  readonly subject: string;
+  readonly capability: string;
+  readonly to: string;
+  readonly whenUnavailable: "deny" | "ask" | "local";
+  readonly state: RouteState;
+  /** False until a session has listed its tools. Until then the target is taken to exist. */
+  readonly checked: boolean;
+  readonly text: string;
+}
+
 export interface CompletionStatus {
   readonly limit: number;
   readonly inFlight: number;
@@ -105,6 +120,7 @@ export interface Status {
   readonly admission: { readonly turn: AdmissionStatus; readonly completion: AdmissionStatus };
   readonly policy: PolicyStatus;
   readonly budget: BudgetStatus;
+  readonly routes: readonly RouteStatus[];
   readonly audit: AuditStatus;
   readonly shipping: ShippingStatus;
   readonly completions: CompletionStatus;

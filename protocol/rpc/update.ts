@@ -4,6 +4,8 @@ import type { ContentBlock } from "./session.ts";
 export interface Notice {
   readonly severity: "info" | "warning";
   readonly text: string;
+  /** Even for a client without notices, it belongs with the answer rather than the thoughts. */
+  readonly prominent?: boolean;
 }
 
 export type ToolContent =

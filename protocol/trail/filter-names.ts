@@ -9,7 +9,17 @@ const USUAL_VALUES: Readonly<Record<string, readonly string[]>> = {
   gate: ["policy", "seat", "content", "budget", "audit", "shipping", "session_keeper"],
   decision: [
     ...["policy", "policy_stale", "seat", "content", "budget", "audit_degraded", "audit_shipping"],
-    ...["gate_unreachable", "store_unavailable", "turn_interrupted", "allow", "ask", "deny", "invalid"],
+    ...[
+      "gate_unreachable",
+      "store_unavailable",
+      "turn_interrupted",
+      "allow",
+      "ask",
+      "deny",
+      "invalid",
+      "redirect",
+      "held",
+    ],
   ],
 };
 

@@ -6,6 +6,7 @@ export interface SessionOptions {
   readonly session?: string;
   readonly resume?: boolean;
   readonly abandon?: boolean;
+  readonly routes?: string;
 }
 
 export interface Opened {
@@ -16,16 +17,19 @@ export interface Opened {
 /** A new session in the current folder, or the stored one that the options name. */
 export async function openSession(client: GarrisonClient, options: SessionOptions): Promise<Opened> {
   const cwd = process.cwd();
+  if (options.routes !== undefined && options.routes !== "local")
+    throw new Unusable("--routes takes one value: local.");
+  const opening = { cwd, mcpServers: [], _meta: { garrison: { routes: options.routes as "local" | undefined } } };
   if (options.resume && options.abandon) throw new Unusable("Give --resume or --abandon, not both.");
   if (!(options.continue || options.session !== undefined || options.resume || options.abandon)) {
-    return { sessionId: (await client.call("session/new", { cwd, mcpServers: [] })).sessionId, interrupted: false };
+    return { sessionId: (await client.call("session/new", opening)).sessionId, interrupted: false };
   }
   const sessionId =
     options.session ??
     (await client.call("session/list", { cwd })).sessions.find(({ title }) => title !== null)?.sessionId;
   if (sessionId === undefined)
     throw new Unusable("There is no earlier session in this folder. Run `garrison chat` to begin one.");
-  const { _meta } = await client.call("session/load", { sessionId, cwd, mcpServers: [] });
+  const { _meta } = await client.call("session/load", { sessionId, ...opening });
   if (options.abandon) await client.call("_garrison/session/abandon", { sessionId });
   return { sessionId, interrupted: !options.abandon && _meta.garrison.interruptedTurn !== undefined };
 }

@@ -23,6 +23,7 @@ function describe(status: Status): string {
     ["Budget", describeBudget(status.budget)],
     ["Completions", provider("completion")],
     ["Turns", provider("turn")],
+    ...(status.routes ?? []).map(({ text }, index) => [index === 0 ? "Routes" : "", text] as const),
     ["Trail", `${audit.state}, ${count(audit.sequence, "entry", "entries")}, ${audit.trail}`],
     ["Shipping", describeShipping(status.shipping)],
     [

@@ -108,7 +108,7 @@ function turnStatus(outcome: unknown): object {
 
 function toolOutcome(decision: string): object {
   if (decision.startsWith("allow")) return ALLOWED;
-  return /^(deny|denied|reject)/.test(decision) ? BLOCKED : UNDECIDED;
+  return /^(deny|redirect|held)/.test(decision) ? BLOCKED : UNDECIDED;
 }
 
 function policyChange(entry: Entry): Classified {

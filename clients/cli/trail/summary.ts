@@ -19,7 +19,10 @@ const WORDINGS: ReadonlyMap<unknown, Wording> = new Map<unknown, Wording>([
   [
     "tool",
     (entry) =>
-      because(words(entry.tool, entry.decision, after("by", entry.decidedBy), entry.rule), entry.command ?? entry.paths),
+      because(
+        words(entry.tool, entry.decision, after("by", entry.decidedBy), entry.rule),
+        entry.command ?? entry.paths,
+      ),
   ],
   ["policy", describePolicyChange],
 ]);

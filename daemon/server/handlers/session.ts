@@ -5,12 +5,20 @@ import { type Handler, handle } from "../handler.ts";
 
 export function sessionHandlers(sessions: Sessions, completions: Completions): Handler[] {
   return [
-    handle(methods.newSession, ({ cwd, mcpServers, _meta }, { caller }) => ({
-      sessionId: sessions.create(caller, cwd, mcpServers, _meta?.garrison?.ephemeral ?? false).session.id,
-    })),
-    handle(methods.loadSession, async ({ sessionId, cwd, mcpServers }, { caller, signal }) => {
-      const actor = await sessions.load(caller, sessionId, cwd, mcpServers);
-      return { _meta: { garrison: { interruptedTurn: await actor.replay(signal) } } };
+    handle(methods.newSession, async ({ cwd, mcpServers: servers, _meta }, { caller }) => {
+      const { routes, ephemeral = false } = _meta?.garrison ?? {};
+      const actor = await sessions.create(caller, { cwd, servers, localRoutes: routes === "local" }, ephemeral);
+      return { sessionId: actor.session.id };
+    }),
+    handle(methods.loadSession, async ({ sessionId, cwd, mcpServers: servers, _meta }, { caller, signal }) => {
+      const actor = await sessions.load(caller, sessionId, {
+        cwd,
+        servers,
+        localRoutes: _meta?.garrison?.routes === "local",
+      });
+      const interruptedTurn = await actor.replay(signal);
+      actor.greet();
+      return { _meta: { garrison: { interruptedTurn } } };
     }),
     handle(methods.listSessions, ({ cwd, cursor }) => sessions.list(cwd ?? undefined, cursor ?? undefined)),
     handle(methods.closeSession, async ({ sessionId }, { caller }) => {

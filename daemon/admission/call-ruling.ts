@@ -1,0 +1,140 @@
+import type { ToolCallView } from "../../protocol/rpc/update.ts";
+import type { GuardVerdict, ProposedCall, StepPart } from "../conversation/feature.ts";
+import { type Log, logBug } from "../conversation/log.ts";
+import type { ToolCall } from "../conversation/message.ts";
+import { type Action, type Tool, ToolFailure } from "../conversation/tool.ts";
+import type { Admission } from "./admission.ts";
+import { grantFor, seekApproval } from "./approval.ts";
+import type { SessionWork } from "./gate.ts";
+import { aboutCall, type Decided } from "./tool-entry.ts";
+import { denialText, judgeCall } from "./tool-rules.ts";
+import type { Workbench } from "./workbench.ts";
+
+export interface RulingSetting {
+  readonly admission: Admission;
+  readonly bench: Workbench;
+  readonly work: SessionWork;
+  /** The catalogue that the model was shown, and the guards that were told of it. */
+  readonly tools: readonly Tool[];
+  readonly parts: readonly StepPart[];
+  readonly approvalMs: number;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+}
+
+export interface RulingSteps {
+  /** Shows the call to the user. */
+  show(action: Action): Promise<ToolCallView>;
+  /** Runs the call's rehearsals, and gives the text of one that failed. */
+  rehearse(): Promise<{ rule: string; text: string } | undefined>;
+}
+
+export interface CallRuling extends Decided {
+  /** Set when the call will not run: it says why to the model. */
+  readonly stop?: string;
+  readonly action?: Action;
+  readonly fields?: object;
+}
+
+/** Decides whether a call runs: the policy's denials, the guards, the tool's own checks, a rehearsal, and last the user. */
+export async function ruleOn(
+  setting: RulingSetting,
+  call: ToolCall,
+  args: ProposedCall["args"] | undefined,
+  steps: RulingSteps,
+): Promise<CallRuling> {
+  const { bench, tools, parts, signal } = setting;
+  const tool = tools.find(({ name }) => name === call.name);
+  if (!tool)
+    return invalid(`There is no tool of that name. The tools are: ${tools.map(({ name }) => name).join(", ")}.`);
+  const { rules } = bench.inForce;
+  const command = tool.name === "bash" && typeof args?.command === "string" ? args.command : undefined;
+  const early = command === undefined ? rules.judgeTool(tool.name) : rules.judgeCommand(command);
+  if (early.decision === "deny")
+    return { decision: "deny", decidedBy: "rule", rule: early.rule, stop: denialText(early) };
+  if (!args) return invalid("The arguments are not a JSON object. Send them again, whole.");
+
+  let guarded: GuardVerdict = {};
+  for (const { guard } of parts) {
+    const { stop, ask, observed = [], fields } = guard?.({ name: tool.name, args }) ?? {};
+    await observe(setting, call, observed);
+    guarded = { ask: ask?.consent ? ask : (guarded.ask ?? ask), fields: { ...guarded.fields, ...fields } };
+    if (stop)
+      return { decision: stop.decision, decidedBy: "rule", rule: stop.rule, stop: stop.text, fields: guarded.fields };
+  }
+  let action: Action;
+  try {
+    action = await tool.prepare(args, bench.context(signal));
+  } catch (error) {
+    signal.throwIfAborted();
+    const stop = failureText(error, setting.log);
+    return error instanceof ToolFailure && error.denial
+      ? { decision: "deny", decidedBy: "rule", ...error.denial, stop }
+      : invalid(stop);
+  }
+  return { ...(await ruleOnAction(setting, call, tool, action, guarded.ask, steps)), action, fields: guarded.fields };
+}
+
+async function ruleOnAction(
+  setting: RulingSetting,
+  call: ToolCall,
+  tool: Tool,
+  action: Action,
+  ask: GuardVerdict["ask"],
+  steps: RulingSteps,
+): Promise<CallRuling> {
+  const { admission, bench, work, approvalMs, signal } = setting;
+  const judge = (): ReturnType<typeof judgeCall> => judgeCall(bench.inForce, tool, action, bench.context(signal));
+  const denial = (judgement: ReturnType<typeof judge>): CallRuling | undefined =>
+    judgement.decision === "deny"
+      ? { decision: "deny", decidedBy: "rule", rule: judgement.rule, stop: denialText(judgement) }
+      : undefined;
+  const judgement = judge();
+  await observe(setting, call, judgement.observed);
+  const denied = denial(judgement);
+  if (denied) return denied;
+  const failed = await steps.rehearse();
+  if (failed) return { decision: "held", decidedBy: "rule", rule: failed.rule, stop: failed.text };
+
+  const rule = ask?.rule ?? judgement.rule;
+  let answer: Decided = { decision: "allow", decidedBy: rule === undefined ? "default" : "rule" };
+  if (ask || judgement.decision === "ask") {
+    const shown = await steps.show(action);
+    const view = ask?.consent ? { ...shown, title: `${shown.title}: ${ask.consent}` } : shown;
+    const grant = ask?.consent ? undefined : grantFor(tool, call, action);
+    answer = await seekApproval(bench, { sessionId: work.session.id, view, grant, waitMs: approvalMs }, signal);
+  }
+  if (answer.decision !== "allow") {
+    const why = answer.decidedBy === "user" ? "The user rejected this call" : "The user did not answer in time";
+    return { ...answer, rule, stop: `${why}, so it did not run. Do not repeat it unless they ask.` };
+  }
+  // The policy may have changed during a rehearsal or while the user was deciding, and nothing beats a deny.
+  await admission.admit(work, signal);
+  return denial(judge()) ?? { ...answer, rule };
+}
+
+export function failureText(error: unknown, log: Log): string {
+  return error instanceof ToolFailure
+    ? error.message
+    : `The tool failed inside Garrison (reference ${logBug(log, error, "a tool")}).`;
+}
+
+async function observe(
+  { admission, work }: RulingSetting,
+  call: ToolCall,
+  observed: NonNullable<GuardVerdict["observed"]>,
+): Promise<void> {
+  for (const { rule, decision } of observed) {
+    await admission.sealOnce(work, `rule ${rule}`, {
+      kind: "observed",
+      work: "turn",
+      ...aboutCall(work, call),
+      decision,
+      rule,
+    });
+  }
+}
+
+function invalid(stop: string): CallRuling {
+  return { decision: "invalid", decidedBy: "default", stop };
+}

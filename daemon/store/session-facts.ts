@@ -1,0 +1,31 @@
+import type { Store } from "./database.ts";
+
+/** One stored value for each session. Its owner gives it its type. Both methods throw `StoreUnavailable`. */
+export class SessionFacts<Value> {
+  readonly #store: Store;
+  readonly #name: string;
+
+  constructor(store: Store, name: string) {
+    this.#store = store;
+    this.#name = name;
+  }
+
+  get(sessionId: string): Value | undefined {
+    const sql = "SELECT value FROM session_facts WHERE session_id = ? AND name = ?";
+    const row = this.#store.get<{ value: string }>(sql, sessionId, this.#name);
+    return row && (JSON.parse(row.value) as Value);
+  }
+
+  async set(sessionId: string, value: Value | undefined): Promise<void> {
+    await this.#store.patiently(() =>
+      value === undefined
+        ? this.#store.run("DELETE FROM session_facts WHERE session_id = ? AND name = ?", sessionId, this.#name)
+        : this.#store.run(
+            "INSERT OR REPLACE INTO session_facts VALUES (?, ?, ?)",
+            sessionId,
+            this.#name,
+            JSON.stringify(value),
+          ),
+    );
+  }
+}
