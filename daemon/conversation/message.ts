@@ -51,6 +51,9 @@ export type ToolKind = "read" | "search" | "edit" | "execute" | "think" | "other
 export interface PlanEntry {
   readonly content: string;
   readonly status: "pending" | "in_progress" | "completed";
+  /** The id of the commitment that it serves. */
+  readonly commitment?: string | undefined;
+  readonly minutes?: number | undefined;
 }
 
 export type Message = UserMessage | AssistantMessage | ToolMessage;

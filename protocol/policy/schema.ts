@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { commitmentSchema, refuseRepeatedIds } from "../directive/schema.ts";
 import { httpUrl, instant, text, wholeNumber } from "../files/values.ts";
 import { argumentRule, commandRule, mcpServerRule, mode, routeRule, sandbox, toolRule } from "./rule-schemas.ts";
 
@@ -51,6 +52,10 @@ const content = z.strictObject({
   mode,
 });
 
+const commitment = commitmentSchema.pick({ id: true, title: true, evidence: true }).extend({
+  when_changed: z.array(exclusion).min(1).describe("It applies once a tool changes such a file, in gitignore syntax"),
+});
+
 export const policySchema = z
   .strictObject({
     name: text.max(200).describe("An install that has held a bundle takes only bundles of that name"),
@@ -71,6 +76,12 @@ export const policySchema = z
     routes: z.array(routeRule).default([]).describe("Capabilities that belong to an MCP tool"),
     local_routes: z.boolean().default(false).describe("Whether a session may switch the routes off"),
     arguments: z.array(argumentRule).default([]).describe("Arguments whose values may not be guessed"),
+    commitments: z
+      .array(commitment)
+      .max(100)
+      .superRefine(refuseRepeatedIds)
+      .default([])
+      .describe("What a turn owes once it changes certain files"),
     sandbox: sandbox.prefault({}),
     mcp_servers: z.array(mcpServerRule).default([]).describe("Under a bundle, only these servers are started"),
     shipping: z
@@ -90,5 +101,6 @@ export const policySchema = z
 
 export type Policy = z.output<typeof policySchema>;
 export type Endpoint = z.output<typeof endpoint>;
+export type CommitmentRule = z.output<typeof commitment>;
 export type Seat = z.output<typeof seat>;
 export type Budget = z.output<typeof budget>;

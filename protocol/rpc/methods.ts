@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type * as completion from "./completion.ts";
 import type * as daemon from "./daemon.ts";
+import type * as directive from "./directive.ts";
 import type { Method, ResultOf } from "./method.ts";
 import type * as policy from "./policy.ts";
 import type * as session from "./session.ts";
@@ -12,6 +13,7 @@ type MethodsOf<Family> = Extract<Family[keyof Family], Method>;
 type AnyMethod =
   | MethodsOf<typeof completion>
   | MethodsOf<typeof daemon>
+  | MethodsOf<typeof directive>
   | MethodsOf<typeof policy>
   | MethodsOf<typeof session>
   | MethodsOf<typeof trail>

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Conduct, DirectiveVerdict, Escalation } from "../directive/judge.ts";
 import { type Empty, method } from "./method.ts";
 
 const sessionId = z.string().max(200);
@@ -69,6 +70,14 @@ export interface PromptResult {
     readonly garrison: {
       readonly turnId: string;
       readonly question?: Question;
+      readonly directive?: {
+        readonly outcome: DirectiveVerdict["outcome"] | "not_applicable";
+        readonly commitments: DirectiveVerdict["commitments"];
+      };
+      /** What the verdict rests on. `first` is as it stood when the model first stopped, before any reminder. */
+      readonly conduct?: { readonly first: Conduct; readonly final: Conduct };
+      /** What the model put to the user, with or without a directive. */
+      readonly escalations?: readonly Escalation[];
       readonly usage: { readonly inputTokens: number; readonly outputTokens: number; readonly estimated: boolean };
     };
   };

@@ -44,6 +44,7 @@ export const KINDS: Readonly<Record<string, readonly string[]>> = {
     "to",
     "origins",
   ],
+  directive: [...WORK, "turn", "outcome", "commitments", "revision"],
   routes: [...WORK, "action"],
   tool_result: [...WORK, "turn", "call", "tool", "outcome", "rule", "exitCode", "resultBytes", "ms"],
   mcp_server: [...WORK, "name", "decision", "rule"],
