@@ -13,6 +13,9 @@ export interface Mark {
 /** The trail's files are not what was written. The message is a clause. */
 export class TrailDamaged extends Error {}
 
+/** Another hand has been on the trail's files, and only an inspection can tell whether it did harm. A clause too. */
+export class TrailTouched extends Error {}
+
 /** All that the writer needs to know of the entries on disk. */
 export class Chain {
   readonly key: VerifierKey;

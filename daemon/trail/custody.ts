@@ -6,7 +6,8 @@ import type { Log } from "../conversation/log.ts";
 import type { Store } from "../store/database.ts";
 import { Fact } from "../store/facts.ts";
 import { Backlog } from "./backlog.ts";
-import { Chain, type Mark, TrailDamaged } from "./chain.ts";
+import { Chain, type Mark, TrailDamaged, TrailTouched } from "./chain.ts";
+import { Doubt } from "./doubt.ts";
 import { fingerprint } from "./evidence.ts";
 import { TrailFile } from "./file.ts";
 import { inspect } from "./inspect.ts";
@@ -14,6 +15,9 @@ import type { Install } from "./install.ts";
 import { genesis, noteFindings } from "./opening.ts";
 import { setAside } from "./set-aside.ts";
 import { Signer } from "./signer.ts";
+
+/** Less than a heartbeat, so that each one looks, and few completions do. */
+const CHECKPOINT_LOOK_MS = 1000;
 
 export interface TrailDependencies {
   readonly path: string;
@@ -29,6 +33,8 @@ export interface Outage {
   readonly since: number;
   /** The files are not what was written, so waiting will not help. */
   readonly damaged: boolean;
+  /** Nothing has failed yet: the files were touched, and an inspection is to tell. */
+  readonly suspected: boolean;
 }
 
 /**
@@ -39,6 +45,8 @@ export class Custody {
   readonly signer: Signer;
   readonly backlog: Backlog;
   readonly #deps: TrailDependencies;
+  readonly #doubt: Doubt;
+  #nextCheckpointLook = 0;
   #file: TrailFile | undefined;
   /** The entries that the file must hold, as far as they are known. */
   #chain: Chain | undefined;
@@ -51,6 +59,7 @@ export class Custody {
     this.#deps = deps;
     this.#chain = Chain.from(mark.get());
     this.signer = new Signer(deps.path, deps.install.privateKey, mark);
+    this.#doubt = new Doubt(deps.store);
     this.backlog = new Backlog(deps.store);
   }
 
@@ -58,10 +67,15 @@ export class Custody {
     return this.#chain;
   }
 
-  /** Looks at the file now. */
-  outage(): Outage | undefined {
+  /** Looks at the trail now, and at its checkpoint if that is due or `thorough`. */
+  outage(thorough: boolean = false): Outage | undefined {
+    if (this.#outage || !this.#file) return this.#outage;
     try {
-      if (!this.#outage) this.#file?.check();
+      this.#file.check();
+      if (thorough || performance.now() >= this.#nextCheckpointLook) {
+        this.#nextCheckpointLook = performance.now() + CHECKPOINT_LOOK_MS;
+        this.signer.check();
+      }
     } catch (error) {
       this.#degrade(error);
     }
@@ -69,8 +83,11 @@ export class Custody {
   }
 
   async append(entries: readonly EntryFields[]): Promise<boolean> {
-    if (this.#outage || !this.#file) return false;
-    return this.#attempt(this.#file.append(entries, new Date(this.#deps.clock())));
+    if (await this.#write(entries)) return true;
+    if (!this.#outage?.suspected) return false;
+    // A mere touch must not cost a seal.
+    await this.recover();
+    return this.#write(entries);
   }
 
   /** Signs whatever is on disk and unsigned. */
@@ -87,9 +104,13 @@ export class Custody {
     this.#foundDamaged = !recovered && this.#outage?.damaged ? files : undefined;
   }
 
-  async reset(): Promise<ResetResult> {
+  /** `verified` says whether the whole trail has just passed. If not, a whole inspection decides. */
+  async reset(verified: boolean): Promise<ResetResult> {
     const { path, install, clock } = this.#deps;
-    if (this.outage()) await this.recover();
+    if (!this.outage(true) && !verified)
+      this.#degrade(new TrailTouched("it did not verify, so it is being read again"));
+    if (!verified) this.#doubt.set(true);
+    if (this.#outage) await this.recover();
     if (!this.#outage?.damaged) {
       const state = this.#outage ? `cannot be written for now (${this.#outage.cause})` : "is healthy";
       return { reset: false, reason: `The trail ${state}, and only a damaged one is set aside.` };
@@ -111,24 +132,33 @@ export class Custody {
     this.#file = undefined;
   }
 
+  async #write(entries: readonly EntryFields[]): Promise<boolean> {
+    if (this.#outage || !this.#file) return false;
+    return this.#attempt(this.#file.append(entries, new Date(this.#deps.clock())));
+  }
+
   async #reopen(): Promise<void> {
     const { path, install, clock, log } = this.#deps;
+    if (this.#opened && !this.#file?.isUntouched()) this.#doubt.set(true);
     await this.close();
     const known = this.#chain?.head.seq ? this.#chain.mark() : undefined;
-    const found = await inspect(path, install, (this.#opened && this.signer.latest?.mark) || known);
+    const found = await inspect(path, install, (this.#opened && this.signer.latest?.mark) || known, this.#doubt.raised);
     if (this.#opened && known && found.chain.head.hash !== known.head.hash) {
       throw new TrailDamaged("it no longer ends with the last entry that was sealed");
     }
     for (const entry of noteFindings(path, found)) this.backlog.defer(entry);
     const file = new TrailFile(path, found);
     [this.#file, this.#chain, this.#opened] = [file, file.chain, true];
+    this.#doubt.set(false);
+    this.signer.release();
 
     file.check();
     if (file.chain.head.seq === 0) await file.append([genesis(file.chain.key)], new Date(clock()));
     // Before the recovery entry, or a checkpoint that cannot be written would add one at every retry.
     await this.signer.sign(file.chain);
     // Refusals go on being counted while an entry is written, so repeat until none is left.
-    for (let outage = this.#outage; outage || !this.backlog.empty; outage = undefined) {
+    const failed = this.#outage?.suspected && this.backlog.owed.refusals === 0 ? undefined : this.#outage;
+    for (let outage = failed; outage || !this.backlog.empty; outage = undefined) {
       const { owed } = this.backlog;
       const since = outage && new Date(outage.since).toISOString();
       const ended = { kind: "recovery", event: "outage", cause: outage?.cause, since, unsealedRefusals: owed.refusals };
@@ -149,7 +179,10 @@ export class Custody {
   #degrade(error: unknown): false {
     const cause = causeOf(error);
     if (cause !== this.#outage?.cause) this.#deps.log.error({ cause }, "trail degraded");
-    this.#outage = { cause, since: this.#outage?.since ?? this.#deps.clock(), damaged: error instanceof TrailDamaged };
+    const damaged = error instanceof TrailDamaged;
+    const suspected = error instanceof TrailTouched && (this.#outage?.suspected ?? true);
+    if (damaged || this.#file?.isUntouched() === false) this.#doubt.set(true);
+    this.#outage = { cause, since: this.#outage?.since ?? this.#deps.clock(), damaged, suspected };
     return false;
   }
 }

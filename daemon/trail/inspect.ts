@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { type Checkpoint, isCheckpointOf } from "../../protocol/trail/checkpoint.ts";
 import { type VerifierKey, verifierKey } from "../../protocol/trail/key.ts";
@@ -15,18 +16,32 @@ export interface Inspection {
   readonly torn: Buffer | undefined;
   /** A checkpoint that was signed is gone, or older than it was, though the trail is whole. */
   readonly checkpointLost: boolean;
+  /** The file's modification time before it was read. */
+  readonly modifiedAt: number | undefined;
 }
 
 /**
  * Checks the trail against its checkpoint and against `mark`, which is how it stood at its last checkpoint.
- * Changes nothing. Throws `TrailDamaged`.
+ * With `whole`, it reads the entries before the mark too. Changes nothing. Throws `TrailDamaged`.
  */
-export async function inspect(path: string, install: Install, mark: Mark | undefined): Promise<Inspection> {
+export async function inspect(
+  path: string,
+  install: Install,
+  mark: Mark | undefined,
+  whole: boolean,
+): Promise<Inspection> {
+  const modifiedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
   const checkpoint = readCheckpoint(path);
   const key = await readGenesisKey(path);
   if (!key) {
     if (checkpoint || mark) throw new TrailDamaged("it is missing or empty, though entries were sealed");
-    return { chain: new Chain(firstKey(install)), unterminated: false, torn: undefined, checkpointLost: false };
+    return {
+      chain: new Chain(firstKey(install)),
+      unterminated: false,
+      torn: undefined,
+      checkpointLost: false,
+      modifiedAt,
+    };
   }
   const generation = generationOf(key.name);
   if (key.text !== verifierKey(originName(install.id, generation), install.privateKey).text) {
@@ -38,12 +53,12 @@ export async function inspect(path: string, install: Install, mark: Mark | undef
   // A mark of an earlier generation is left by a crash just after a reset.
   const own = generation === generationOf(mark?.key) ? mark : undefined;
   const checkpointLost = own !== undefined && (checkpoint?.size ?? 0) < own.head.seq;
-  if (own && !checkpointLost && (await endsAt(path, own))) {
+  if (own && !whole && !checkpointLost && (await endsAt(path, own))) {
     const resumed = await walk(path, new Chain(key, own), checkpoint, own).catch(() => undefined);
-    if (resumed) return { ...resumed, checkpointLost };
+    if (resumed) return { ...resumed, checkpointLost, modifiedAt };
   }
   // The mark is only a short cut: it fails to fit after a change of line ends too. The whole trail decides.
-  return { ...(await walk(path, new Chain(key), checkpoint, own)), checkpointLost };
+  return { ...(await walk(path, new Chain(key), checkpoint, own)), checkpointLost, modifiedAt };
 }
 
 // An origin must never sign two histories. A key that has outlived every record of its trails takes its number from the clock.
@@ -68,7 +83,7 @@ async function walk(
   chain: Chain,
   checkpoint: Checkpoint | undefined,
   mark: Mark | undefined,
-): Promise<Omit<Inspection, "checkpointLost">> {
+): Promise<Omit<Inspection, "checkpointLost" | "modifiedAt">> {
   const compare = (): void => {
     const { seq, hash } = chain.head;
     if (seq === checkpoint?.size && !chain.tree.root().equals(checkpoint.root))
@@ -80,7 +95,7 @@ async function walk(
   let unterminated = false;
   let torn: Buffer | undefined;
   for await (const { bytes, start, end, terminated } of readLines(path, chain.bytes)) {
-    if (bytes.length === 0) continue;
+    if (bytes.every((byte) => byte === 0x20 || byte === 0x09)) continue;
     const link = readLink(bytes);
     // A crash tears only a line that has no line end yet. Anything else was done to the file.
     if (typeof link === "string" && !terminated) {

@@ -1,9 +1,10 @@
 import type { KeyObject } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { checkpointPath, signCheckpoint } from "../../protocol/trail/checkpoint.ts";
 import { failureOf } from "../store/database.ts";
 import type { Fact } from "../store/facts.ts";
-import type { Chain, Mark } from "./chain.ts";
+import { type Chain, type Mark, TrailTouched } from "./chain.ts";
 
 export interface Signed {
   readonly mark: Mark;
@@ -17,6 +18,8 @@ export class Signer {
   readonly #privateKey: KeyObject;
   readonly #mark: Fact<Mark>;
   #latest: Signed | undefined;
+  /** What the file must hold. Unknown after an inspection, and while it is being replaced. */
+  #expected: string | undefined;
   #writes: Promise<unknown> = Promise.resolve();
 
   constructor(trailPath: string, privateKey: KeyObject, mark: Fact<Mark>) {
@@ -40,6 +43,20 @@ export class Signer {
     return written;
   }
 
+  /** Throws if the file is not the last one written, so that no signing overwrites the evidence. */
+  check(): void {
+    if (this.#expected === undefined) return;
+    const found = statSync(this.#path, { throwIfNoEntry: false });
+    const fits = found?.isFile() && found.size === Buffer.byteLength(this.#expected);
+    if (!fits || readFileSync(this.#path, "utf8") !== this.#expected)
+      throw new TrailTouched("something else changed its checkpoint, so it is being read again");
+  }
+
+  /** An inspection has judged the file, so it may be replaced. */
+  release(): void {
+    this.#expected = undefined;
+  }
+
   async idle(): Promise<void> {
     await this.#writes;
   }
@@ -48,12 +65,15 @@ export class Signer {
     const temporary = `${this.#path}.tmp`;
     try {
       await writeFile(temporary, signed.text, { mode: 0o600, flush: true });
+      this.check();
+      this.#expected = undefined;
       await rename(temporary, this.#path);
     } catch (error) {
       await rm(temporary, { force: true }).catch(() => {});
       throw error;
     }
     this.#latest = signed;
+    this.#expected = signed.text;
     // After the checkpoint: a mark that lags only makes the next start read further.
     failureOf(() => this.#mark.set(signed.mark));
   }

@@ -1,7 +1,9 @@
+import { EXIT } from "../../protocol/exit.ts";
 import type { AuditStatus } from "../../protocol/rpc/status.ts";
 import type { ResetResult } from "../../protocol/rpc/trail.ts";
 import { verifierKey } from "../../protocol/trail/key.ts";
 import { EMPTY_HEAD, type EntryFields } from "../../protocol/trail/line.ts";
+import { verifyTrail } from "../../protocol/trail/verify.ts";
 import { originName } from "./chain.ts";
 import { Custody, type Outage, type TrailDependencies } from "./custody.ts";
 import type { Signed } from "./signer.ts";
@@ -102,11 +104,15 @@ export class Trail {
   }
 
   /** Sets a damaged trail aside, and begins the next. */
-  reset(): Promise<ResetResult> {
-    return this.#inOrder(() => this.#custody.reset());
+  async reset(): Promise<ResetResult> {
+    // Outside the order of steps, so that seals go on while a long trail is read.
+    const result = this.outage()?.damaged ? undefined : await verifyTrail(this.#deps.path).catch(() => undefined);
+    if (this.#closed) return { reset: false, reason: "The daemon is stopping. Run the command again." };
+    return this.#inOrder(() => this.#custody.reset(result?.exitCode === EXIT.ok));
   }
 
   status(): AuditStatus {
+    this.#custody.outage(true);
     const outage = this.outage();
     const { seq, hash } = this.#custody.chain?.head ?? EMPTY_HEAD;
     return {
@@ -121,6 +127,7 @@ export class Trail {
   }
 
   async close(): Promise<void> {
+    this.#custody.outage(true);
     await this.heal();
     this.#closed = true;
     await this.#steps;

@@ -71,7 +71,21 @@ function receiptOf({ status, headers, body }: HttpResponse): Receipt {
       retryable: true,
     };
   }
+  if (!isAcknowledgement(text.trim()) && !headers["content-type"]?.includes("protobuf")) {
+    const reason = `The answer was HTTP ${status}, but not a collector's; check otlp_url, and whether a proxy wants a login.`;
+    return { taken: false, reason, retryable: true };
+  }
   const { rejectedLogRecords, errorMessage } = Object(fieldsOf(text).partialSuccess);
   const remark = typeof errorMessage === "string" && errorMessage ? errorMessage.slice(0, 200) : undefined;
   return { taken: true, rejected: Math.max(0, Number(rejectedLogRecords) || 0), remark };
+}
+
+function isAcknowledgement(text: string): boolean {
+  if (/^(ok)?$/i.test(text)) return true;
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
 }

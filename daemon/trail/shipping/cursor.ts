@@ -1,24 +1,29 @@
 import { fieldsOf } from "../../../protocol/otlp.ts";
+import { gapBetween, type Head, readLink } from "../../../protocol/trail/line.ts";
 import { failureOf } from "../../store/database.ts";
 import type { Fact } from "../../store/facts.ts";
-import type { Mark } from "../chain.ts";
+import { type Mark, TrailDamaged } from "../chain.ts";
 import { type Line, readLineAt, readLines } from "../read-lines.ts";
 
 const BATCH_BYTES = 256 * 1024;
 
-export interface Position {
-  /** The collector and the trail. Another of either starts from the first entry. */
-  readonly route: string;
+/** Just past an entry. */
+interface Place {
   readonly seq: number;
   readonly bytes: number;
+}
+
+export interface Position extends Place {
+  /** The collector and the trail. Another of either starts from the first entry. */
+  readonly route: string;
+  /** How far the collector had the trail before it was asked for again. The lag counts from there. */
+  readonly reached?: Place | undefined;
   /** Records that the collector took and then dropped. */
   readonly rejected: number;
 }
 
-export interface Batch {
+export interface Batch extends Place {
   readonly lines: readonly string[];
-  readonly seq: number;
-  readonly bytes: number;
 }
 
 /** How far the trail has been shipped. It is stored after the collector has answered, so a crash only repeats entries. */
@@ -38,44 +43,73 @@ export class Cursor {
     return this.#position;
   }
 
-  /** The time of the first entry that is not shipped. */
+  /** The time of the first entry that was never shipped. */
   get oldest(): number | undefined {
     return this.#oldest;
   }
 
   /** Finds its place in the trail that ends at `signed`. */
   async locate(route: string, signed: Mark): Promise<void> {
-    if (route !== this.#position.route || this.#position.seq > signed.head.seq) this.rewind(route);
-    const { seq, bytes } = this.#position;
-    let next = seq === signed.head.seq ? undefined : await readLineAt(this.#path, bytes);
-    if (seq < signed.head.seq && !next?.bytes.toString("latin1", 0, 24).startsWith(`{"seq":${seq + 1},`)) {
-      // A change of line ends has moved every line.
-      next = await this.#lineAfter(seq);
-      this.#position = { ...this.#position, bytes: next?.start ?? bytes };
+    if (route !== this.#position.route || this.#furthest().seq > signed.head.seq)
+      this.#position = { route, seq: 0, bytes: 0, rejected: 0 };
+    let next = await this.#lineAt(this.#position, signed);
+    if (next) this.#position = { ...this.#position, bytes: next.start };
+    const { reached } = this.#position;
+    if (reached && reached.seq > this.#position.seq) {
+      next = await this.#lineAt(reached, signed);
+      if (next) this.#position = { ...this.#position, reached: { seq: reached.seq, bytes: next.start } };
     }
     this.#oldest = next && (Date.parse(String(fieldsOf(next.bytes.toString()).time)) || 0);
   }
 
-  /** Small, so that encoding it never holds up a request. */
-  async read(upTo: number, most: number): Promise<Batch> {
-    const lines: string[] = [];
+  /** Small, so that encoding it never holds up a request. It ends before a damaged line, and throws if that is next. */
+  async read(signed: Head, most: number): Promise<Batch> {
     const { seq, bytes: start } = this.#position;
-    let bytes = start;
+    const taken: Line[] = [];
+    let head: Head | undefined;
     for await (const line of readLines(this.#path, start)) {
-      if (seq + lines.length >= upTo || lines.length >= most || bytes - start >= BATCH_BYTES) break;
-      lines.push(line.bytes.toString());
-      bytes = line.end;
+      const link = readLink(line.bytes);
+      if (typeof link === "string" || link.seq !== seq + taken.length + 1) break;
+      // A line that was edited and hashed again shows only against the next, or against the checkpoint.
+      if (head && gapBetween(head, link)) {
+        taken.pop();
+        break;
+      }
+      if (taken.length >= most || line.start - start >= BATCH_BYTES) break;
+      if (link.seq === signed.seq && link.hash !== signed.hash) break;
+      taken.push(line);
+      head = link;
+      if (link.seq === signed.seq) break;
     }
-    return { lines, seq: seq + lines.length, bytes };
+    const last = taken.at(-1);
+    if (!last) throw new TrailDamaged(`its chain is broken at line ${seq + 1}`);
+    return { lines: taken.map(({ bytes }) => bytes.toString()), seq: seq + taken.length, bytes: last.end };
   }
 
   advance({ seq, bytes }: Batch, rejected: number): void {
-    this.#position = { ...this.#position, seq, bytes, rejected: this.#position.rejected + rejected };
-    failureOf(() => this.#fact.set(this.#position));
+    this.#store({ ...this.#position, seq, bytes, rejected: this.#position.rejected + rejected });
   }
 
-  rewind(route: string = this.#position.route): void {
-    this.#position = { route, seq: 0, bytes: 0, rejected: 0 };
+  /** Asks for the whole trail again. */
+  rewind(): void {
+    this.#store({ route: this.#position.route, seq: 0, bytes: 0, rejected: 0, reached: this.#furthest() });
+  }
+
+  #store(position: Position): void {
+    this.#position = position;
+    failureOf(() => this.#fact.set(position));
+  }
+
+  #furthest(): Place {
+    const { seq, bytes, reached } = this.#position;
+    return reached && reached.seq > seq ? reached : { seq, bytes };
+  }
+
+  async #lineAt({ seq, bytes }: Place, signed: Mark): Promise<Line | undefined> {
+    if (seq >= signed.head.seq) return undefined;
+    const line = await readLineAt(this.#path, bytes);
+    // A change of line ends moves every line.
+    return line?.bytes.toString("latin1", 0, 24).startsWith(`{"seq":${seq + 1},`) ? line : this.#lineAfter(seq);
   }
 
   async #lineAfter(seq: number): Promise<Line | undefined> {

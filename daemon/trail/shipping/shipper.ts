@@ -8,6 +8,7 @@ import { causeOf } from "../../../protocol/system-error.ts";
 import type { Clock } from "../../conversation/clock.ts";
 import type { Log } from "../../conversation/log.ts";
 import type { HttpClient } from "../../net/client.ts";
+import { TrailDamaged } from "../chain.ts";
 import type { Signed } from "../signer.ts";
 import type { Trail } from "../trail.ts";
 import { deliver, type Receipt } from "./collector.ts";
@@ -40,6 +41,7 @@ export class Shipper {
   #retry: NodeJS.Timeout | undefined;
   /** The collector asked for nothing before this, on the monotonic clock. */
   #heldUntil = 0;
+  #heldUntilTime = "";
   #lastError: string | undefined;
   #remark: string | undefined;
 
@@ -84,12 +86,14 @@ export class Shipper {
   status(): ShippingStatus {
     const { shipping, trail, cursor } = this.#deps;
     const { seq, rejected } = cursor.position;
+    const pending = Math.max(0, trail.status().sequence - seq);
+    const outage = shipping && pending > 0 ? trail.outage() : undefined;
     return {
       url: shipping && displayUrl(shipping.otlpUrl),
       shipped: seq,
-      pending: Math.max(0, trail.status().sequence - seq),
+      pending,
       lagSecs: Math.floor(this.lagMs() / 1000),
-      lastError: this.#lastError,
+      lastError: outage?.damaged ? describeDamage(outage.cause) : this.#describeError(),
       rejected,
       remark: this.#remark,
     };
@@ -99,6 +103,11 @@ export class Shipper {
     this.#stop.abort();
     await this.#runs;
     clearTimeout(this.#retry);
+  }
+
+  #describeError(): string | undefined {
+    if (performance.now() >= this.#heldUntil) return this.#lastError;
+    return `${this.#lastError} It asked for nothing to be sent until ${this.#heldUntilTime}.`;
   }
 
   /** Gives the number of entries sent. Never rejects. */
@@ -116,8 +125,9 @@ export class Shipper {
         await this.#locate(trail.signed?.mark.key === signed.mark.key ? trail.signed : signed);
       }
     } catch (error) {
-      if (!this.#stop.signal.aborted)
-        this.#fail({ taken: false, reason: `The trail cannot be read: ${causeOf(error)}.`, retryable: true });
+      const reason =
+        error instanceof TrailDamaged ? describeDamage(error.message) : `The trail cannot be read: ${causeOf(error)}.`;
+      if (!this.#stop.signal.aborted) this.#fail({ taken: false, reason, retryable: true });
     }
     return sent;
   }
@@ -129,8 +139,7 @@ export class Shipper {
   /** Says whether to go on. */
   async #sendBatch(shipping: Shipping, { mark, text }: Signed): Promise<boolean> {
     const { cursor, http, installId, clock } = this.#deps;
-    const batch = await cursor.read(mark.head.seq, this.#batchEntries);
-    if (batch.lines.length === 0) throw new Error("it is shorter than its checkpoint");
+    const batch = await cursor.read(mark.head, this.#batchEntries);
     const origin = mark.key.slice(0, mark.key.indexOf("+"));
     const items = batch.lines.map((line): Shipped => ({ origin, type: "entry", text: line }));
     if (batch.seq === mark.head.seq) items.push({ origin, type: "checkpoint", text });
@@ -152,6 +161,7 @@ export class Shipper {
     if (reason !== this.#lastError) this.#deps.log.warn({ reason }, "shipping failed");
     this.#lastError = reason;
     this.#heldUntil = performance.now() + (waitMs ?? 0);
+    this.#heldUntilTime = new Date(this.#deps.clock() + (waitMs ?? 0)).toISOString();
     const backoff = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS) * (1 - Math.random() / 2);
     clearTimeout(this.#retry);
     const again = (): void => {
@@ -161,4 +171,8 @@ export class Shipper {
     this.#retry = setTimeout(again, retryable ? (waitMs ? waitMs + 10 : backoff) : REST_MS).unref();
     return false;
   }
+}
+
+function describeDamage(cause: string): string {
+  return `Shipping has stopped, because the trail is damaged (${cause}). Put its files back as they were, or run \`garrison trail reset\`.`;
 }

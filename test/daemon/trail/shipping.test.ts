@@ -1,6 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { formatLine } from "../../../protocol/trail/line.ts";
 import { startCollector } from "../../support/collector.ts";
 import { startProxy } from "../../support/proxy.ts";
 import { DENY_ALL, makeRig, providerConfig } from "../../support/rig.ts";
@@ -50,6 +51,7 @@ test.each([
   ["429 with Retry-After", { status: 429, headers: { "retry-after": "1" } }],
   ["a lost answer", { lost: true }],
   ["a captive portal's 200", { body: "<html>" }],
+  ["a 200 in plain text", { body: "please log in" }],
   ["413", { status: 413 }],
 ])("after %s, everything still arrives", async (_name, answer) => {
   const { rig, collector, lines, refuse } = await shipping({ standing: { status: 400 } });
@@ -64,7 +66,7 @@ test.each([
 test("Retry-After holds even a ship that was asked for", async () => {
   const { rig, collector, ship } = await shipping({ standing: { status: 503, headers: { "retry-after": "3600" } } });
   await eventually(async () => expect((await rig.status()).shipping.lastError).toContain("503"));
-  expect(await ship()).toMatchObject({ sent: 0, pending: 1 });
+  expect(await ship()).toMatchObject({ sent: 0, pending: 1, lastError: expect.stringMatching(/until \d{4}-.*Z/) });
   expect(collector.requests).toHaveLength(1);
 });
 
@@ -147,4 +149,45 @@ test("the trail is rebuilt and verified from what the collector holds, duplicate
   await ship();
   expect(await rebuild(collector.held)).toMatchObject({ code: 2, stderr: expect.stringContaining("--origin") });
   expect((await rebuild(collector.held, "--origin", key)).code).toBe(0);
+});
+
+test.each([{ body: "" }, { body: "OK\n" }, { body: "\n\0", headers: { "content-type": "application/x-protobuf" } }])(
+  "a 200 with %j counts as delivered",
+  async (standing) => {
+    const { ship } = await shipping({ standing });
+    expect(await ship()).toMatchObject({ shipped: 1, pending: 0 });
+  },
+);
+
+test("a ship --all that fails adds no lag, and outlives a restart", async () => {
+  const { rig, collector, lines, ship } = await shipping();
+  await rig.install(rig.policy("[shipping]\nmax_lag_secs = 3600"));
+  await ship();
+  collector.standing = { status: 500 };
+  rig.skewMs = 3_700_000;
+  expect(await ship(true)).toMatchObject({ pending: 2, lagSecs: 0 });
+  await rig.restart();
+  expect((await (await rig.session()).complete()).decision).toBeUndefined();
+  Object.assign(collector, { standing: {}, held: [] });
+  await ship();
+  expect(collector.lines()).toEqual(lines());
+});
+
+test.each([
+  ["edited", (all) => all[1].replace("installed", "uninstall")],
+  [
+    "edited and hashed again",
+    (all) => {
+      const { seq, time, prev, hash, ...fields } = JSON.parse(all[1]);
+      return formatLine(JSON.parse(all[0]), new Date(time), { ...fields, action: "uninstall" }).line;
+    },
+  ],
+])("shipping stops before a line that was %s", async (_name, edit) => {
+  const { rig, collector, lines, refuse, ship } = await shipping();
+  await refuse(2);
+  await rig.stop();
+  writeFileSync(rig.places.trail, `${lines().with(1, edit(lines())).join("\n")}\n`);
+  await rig.start();
+  expect(await ship(true)).toMatchObject({ shipped: 1, lastError: expect.stringContaining("broken at line 2") });
+  expect(collector.lines().join()).not.toContain("uninstall");
 });
