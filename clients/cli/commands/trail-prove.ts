@@ -3,8 +3,9 @@ import { findPlaces } from "../../../protocol/home.ts";
 import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
 import { proveEntry } from "../../../protocol/trail/prove.ts";
 import { Failure } from "../failure.ts";
-import { refuseToOverwrite, writeWhole } from "../files.ts";
+import { writeWhole } from "../files.ts";
 import { count, type Reporting, report } from "../output.ts";
+import { checkDestination } from "../trail/destination.ts";
 import { withProgress } from "../trail-checks.ts";
 
 interface Options extends Reporting {
@@ -18,7 +19,7 @@ export async function run(number: string, given: string | undefined, options: Op
   const { trail } = findPlaces(process.env);
   const file = given ?? trail;
   const { out } = options;
-  if (out !== undefined) refuseToOverwrite(out, [file, checkpointPath(file), trail, checkpointPath(trail)]);
+  if (out !== undefined) checkDestination(out, [file, checkpointPath(file)]);
 
   const result = await withProgress((onProgress) => proveEntry(file, seq, { onProgress }));
   if ("reason" in result) throw new Failure(result.reason, result.exitCode);

@@ -3,9 +3,10 @@ import { EXIT, Unusable } from "../../../protocol/exit.ts";
 import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
 import { verifyTrail } from "../../../protocol/trail/verify.ts";
 import { cannotWrite, writeWhole } from "../files.ts";
-import { count, type Reporting, report } from "../output.ts";
+import { count, type Reporting, report, tell } from "../output.ts";
 import { Assembly } from "../trail/assembly.ts";
 import { readCollected } from "../trail/collected.ts";
+import { checkDestination } from "../trail/destination.ts";
 
 interface Options extends Reporting {
   readonly out: string;
@@ -17,6 +18,8 @@ export async function run(files: string[], options: Options): Promise<number> {
   const taken = [out, checkpointPath(out)].find((path) => existsSync(path));
   if (taken) throw new Unusable(`${taken} exists, and a trail is never overwritten. Choose another name.`);
 
+  for (const path of [out, checkpointPath(out)]) checkDestination(path, []);
+
   const partial = `${out}.${process.pid}.tmp`;
   const descriptor = create(partial, out);
   const assembly = new Assembly((line) => writeFileSync(descriptor, `${line}\n`));
@@ -24,16 +27,22 @@ export async function run(files: string[], options: Options): Promise<number> {
     await assemble(files, options.origin?.split("+")[0], assembly);
     renameSync(partial, out);
   } finally {
+    for (const warning of assembly.warnings) tell(`Warning: ${warning}`);
+    if (assembly.skipped > assembly.warnings.length)
+      tell(`Warning: Skipped ${count(assembly.skipped, "record")} in all.`);
     closeSync(descriptor);
     rmSync(partial, { force: true });
   }
-  if (assembly.checkpoint) writeWhole(checkpointPath(out), assembly.checkpoint.text);
+  const { entries, duplicates, skipped, checkpoints } = assembly;
+  const largest = checkpoints.largest(assembly.key);
+  if (largest) writeWhole(checkpointPath(out), largest);
 
-  const result = await verifyTrail(out);
-  const { entries, duplicates } = assembly;
+  const verified = await verifyTrail(out, { onLine: checkpoints.compare });
+  const reason = verified.exitCode === EXIT.ok ? checkpoints.disagreement : undefined;
+  const result = reason ? { ...verified, exitCode: EXIT.checkpoint, reason, proved: [] } : verified;
   const verdict =
     result.exitCode === EXIT.ok ? [...result.proved, ...result.unproved] : [`It does not verify: ${result.reason}`];
-  report(options, { file: out, duplicates, ...result }, () =>
+  report(options, { file: out, duplicates, skipped, ...result }, () =>
     [
       `Wrote ${count(entries, "entry", "entries")} to ${out}, and left out ${count(duplicates, "duplicate")}.`,
       ...verdict,
@@ -45,11 +54,14 @@ export async function run(files: string[], options: Options): Promise<number> {
 async function assemble(files: readonly string[], wanted: string | undefined, assembly: Assembly): Promise<void> {
   const origins = new Set<string>();
   for (const file of files) {
-    await readCollected(file, ({ origin, type, text }) => {
-      origins.add(origin);
-      if (wanted === undefined ? origins.size > 1 : origin !== wanted) return;
-      if (type === "entry") assembly.addEntry(text);
-      else assembly.addCheckpoint(text);
+    await readCollected(file, {
+      take: ({ origin, type, text }, place) => {
+        origins.add(origin);
+        if (wanted === undefined ? origins.size > 1 : origin !== wanted) return;
+        if (type === "entry") assembly.addEntry(text, place);
+        else assembly.addCheckpoint(text, place);
+      },
+      skip: (place, clause) => assembly.skip(place, clause),
     });
   }
   if (origins.size === 0)

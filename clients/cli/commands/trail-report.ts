@@ -2,10 +2,12 @@ import { resolve } from "node:path";
 import { EXIT, Unusable } from "../../../protocol/exit.ts";
 import { findPlaces } from "../../../protocol/home.ts";
 import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
-import { refuseToOverwrite, writeWhole } from "../files.ts";
+import { writeWhole } from "../files.ts";
 import { count, type Reporting, report, tell } from "../output.ts";
+import { checkDestination } from "../trail/destination.ts";
 import { type Examined, examine } from "../trail/report/examine.ts";
 import { renderPage, shortNames } from "../trail/report/page.ts";
+import { Repeats } from "../trail/report/repeats.ts";
 import { totalSpend } from "../trail/report/sections.ts";
 import { MAX_ROWS } from "../trail/report/table-rows.ts";
 import { Tally } from "../trail/report/tally.ts";
@@ -25,11 +27,13 @@ export async function run(given: readonly string[], options: Options): Promise<n
   const files = distinct.length > 0 ? distinct : [findPlaces(process.env).trail];
   const keys = (options.key ?? []).map((key) => readVerifierKey(key));
   const selection = new Selection({ filter: filters });
-  refuseToOverwrite(out, [...files, ...files.map(checkpointPath)]);
+  checkDestination(out, [...files, ...files.map(checkpointPath)]);
 
   const tally = new Tally();
+  const repeats = files.length > 1 ? new Repeats() : undefined;
   const trails: Examined[] = [];
-  for (const [index, file] of files.entries()) trails.push(await examine(file, index, { keys, selection, tally }));
+  for (const [index, file] of files.entries())
+    trails.push(await examine(file, index, { keys, selection, tally, repeats }));
   if (trails.every(({ standing }) => standing === "unreadable")) {
     throw new Unusable(trails.map(({ reason }) => reason).join("\n"));
   }
@@ -38,9 +42,15 @@ export async function run(given: readonly string[], options: Options): Promise<n
 
   const failed = trails.filter(({ exitCode }) => exitCode !== EXIT.ok);
   for (const { file, reason } of failed) tell(`garrison: ${file} does not verify. ${reason}`);
-  const { entries, matching } = tally;
+  for (const { file, origin, divergesAt } of trails) {
+    if (divergesAt)
+      tell(`Warning: ${file} holds another history of ${origin} from entry ${divergesAt} on. Both are counted.`);
+  }
+  const { entries, matching, repeated } = tally;
+  const once = repeated > 0 ? ` Left out ${count(repeated, "repeat")}: an entry in several files is counted once.` : "";
   const figures = {
     entries,
+    repeated,
     matching,
     listed: Math.min(matching, MAX_ROWS),
     refusals: Object.fromEntries(tally.gates),
@@ -48,7 +58,7 @@ export async function run(given: readonly string[], options: Options): Promise<n
   report(
     options,
     { out, trails, ...figures, spend: totalSpend(tally) },
-    () => `Wrote ${out}: ${count(entries, "entry", "entries")} of ${count(trails.length, "trail")}.`,
+    () => `Wrote ${out}: ${count(entries, "entry", "entries")} of ${count(trails.length, "trail")}.${once}`,
   );
   return failed.reduce<number>((worst, { exitCode }) => Math.max(worst, exitCode), EXIT.ok);
 }

@@ -4,9 +4,9 @@ import type { VerifierKey } from "../../../protocol/trail/key.ts";
 import { verifyTrail } from "../../../protocol/trail/verify.ts";
 import type { Entry } from "../../../protocol/trail/vocabulary.ts";
 import { Failure } from "../failure.ts";
-import { refuseToOverwrite } from "../files.ts";
 import { printable } from "../output.ts";
 import { CSV_HEADING, csvRecord } from "./csv.ts";
+import { checkDestination } from "./destination.ts";
 import { Draft } from "./draft.ts";
 import { oneLine } from "./fields.ts";
 import { ocsfEvent } from "./ocsf.ts";
@@ -30,9 +30,9 @@ export interface Converted {
 
 /** Writes the selected entries in another format, or nothing if the trail does not verify. */
 export async function convert(file: string, { format, out, key, selection }: Conversion): Promise<Converted> {
+  if (out !== undefined) checkDestination(out, [file, checkpointPath(file)]);
   const draft = new Draft(out);
   try {
-    if (out !== undefined) refuseToOverwrite(out, [file, checkpointPath(file)]);
     let origin = "";
     let entries = 0;
     if (format === "csv") draft.sink.write(CSV_HEADING);

@@ -90,9 +90,18 @@ function classify(entry: Entry, origin: string): Classified {
     case "turn_started":
       return call("turn", ALLOWED);
     case "turn":
-      return call("turn", { ...(entry.outcome === "refused" ? BLOCKED : ALLOWED), ...turnStatus(entry.outcome) });
+      return call("turn", { ...(entry.outcome === "refused" ? BLOCKED : ALLOWED), ...statusOf(entry.outcome) });
     case "tool":
       return call(entry.tool, toolOutcome(textOf(entry.decision)));
+    case "tool_result":
+      return call(entry.tool, { ...(present(entry.rule) ? BLOCKED : ALLOWED), ...statusOf(entry.outcome) });
+    case "mcp_server":
+      return {
+        ...call("mcp_server", toolOutcome(textOf(entry.decision))),
+        resources: [{ name: present(entry.name) ?? "unknown", type: "MCP server" }],
+      };
+    case "routes":
+      return call("routes", { ...ALLOWED, ...SUCCESS, ...LOW });
     case "policy":
       return policyChange(entry);
     default:
@@ -100,8 +109,8 @@ function classify(entry: Entry, origin: string): Classified {
   }
 }
 
-function turnStatus(outcome: unknown): object {
-  if (outcome === "end_turn") return SUCCESS;
+function statusOf(outcome: unknown): object {
+  if (outcome === "end_turn" || outcome === "ok") return SUCCESS;
   if (outcome === "failed" || outcome === "refused") return FAILURE;
   return present(outcome) ? { status_id: OTHER, status: textOf(outcome) } : {};
 }

@@ -6,7 +6,8 @@ import { findCheckpoint } from "../../../protocol/trail/checkpoint-file.ts";
 import type { VerifierKey } from "../../../protocol/trail/key.ts";
 import { type Verification, type VerifyOptions, verifyTrail } from "../../../protocol/trail/verify.ts";
 import { Failure } from "../failure.ts";
-import { cannotWrite, refuseToOverwrite, writeWhole } from "../files.ts";
+import { cannotWrite, writeWhole } from "../files.ts";
+import { checkDestination } from "./destination.ts";
 import { Draft } from "./draft.ts";
 import { describeFailure } from "./verdict.ts";
 
@@ -28,7 +29,7 @@ export async function exportSnapshot(file: string, out: string, key: VerifierKey
   } catch (error) {
     throw cannotWrite(trail, error);
   }
-  for (const output of [trail, checkpoint]) refuseToOverwrite(output, [file, checkpointPath(file)]);
+  for (const output of [trail, checkpoint]) checkDestination(output, [file, checkpointPath(file)]);
 
   let result = await copy(file, trail, { key, covered: true });
   const stale = findCheckpoint(checkpointPath(file));

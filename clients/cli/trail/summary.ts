@@ -24,6 +24,21 @@ const WORDINGS: ReadonlyMap<unknown, Wording> = new Map<unknown, Wording>([
         entry.command ?? entry.paths,
       ),
   ],
+  ["tool_result", describeToolResult],
+  [
+    "mcp_server",
+    (entry) =>
+      words(
+        "MCP server",
+        entry.name,
+        entry.decision === "deny" ? "kept from starting" : entry.decision,
+        after("by", entry.rule),
+      ),
+  ],
+  [
+    "routes",
+    (entry) => (entry.action === "local" ? "routes switched off: the session uses local tools" : listFields(entry)),
+  ],
   ["policy", describePolicyChange],
 ]);
 
@@ -41,6 +56,18 @@ function describeTurn(entry: Entry): string {
   const tokens = `${entry.estimated === true ? "about " : ""}${grouped(Math.round(amountOf(entry.tokens)))} tokens`;
   const parts = [entry.outcome, entry.model ?? entry.provider, tokens, dollars(amountOf(entry.usd))];
   return words(parts.map(textOf).filter(Boolean).join(", "), placeOf(entry));
+}
+
+function describeToolResult({ tool, outcome, rule, exitCode, resultBytes, ms }: Entry): string {
+  const measure = (value: unknown, unit: string): string =>
+    typeof value === "number" ? `${grouped(Math.round(amountOf(value)))} ${unit}` : "";
+  const parts = [
+    words(tool, outcome, after("by", rule)),
+    after("exit code", exitCode),
+    measure(resultBytes, "bytes"),
+    measure(ms, "ms"),
+  ];
+  return parts.filter(Boolean).join(", ");
 }
 
 function describePolicyChange({ action, name, version, checksum, via, reason }: Entry): string {

@@ -8,6 +8,7 @@ import { oneLine } from "../fields.ts";
 import { canReadTwice } from "../follow.ts";
 import type { Selection } from "../selection.ts";
 import { originOf } from "../summary.ts";
+import type { Repeats } from "./repeats.ts";
 import type { Tally } from "./tally.ts";
 
 export type Standing = "verified" | "consistent" | "unsigned" | "disagrees" | "broken" | "unreadable";
@@ -20,23 +21,35 @@ export interface Examined {
   /** Those before the first bad line. */
   readonly entries: number;
   readonly reason: string;
+  /** The first entry that differs from an earlier file's of the same origin. */
+  readonly divergesAt?: number | undefined;
 }
 
 export interface Examination {
   readonly keys: readonly VerifierKey[];
   readonly selection: Selection;
   readonly tally: Tally;
+  readonly repeats: Repeats | undefined;
 }
 
 /** Verifies a trail and tallies it in one pass, so that the verdict is about the entries that were counted. */
-export async function examine(file: string, index: number, { keys, selection, tally }: Examination): Promise<Examined> {
-  const read = { file, origin: "", entries: 0 };
+export async function examine(
+  file: string,
+  index: number,
+  { keys, selection, tally, repeats }: Examination,
+): Promise<Examined> {
+  const read = { file, origin: "", entries: 0, divergesAt: undefined as number | undefined };
+  let sight: ReturnType<Repeats["begin"]> | undefined;
   const onLine = (bytes: Buffer, seq: number): void => {
     const line = bytes.toString();
     const entry: Entry = JSON.parse(line);
     if (seq === 1) read.origin = oneLine(originOf(entry), 100);
     read.entries = seq;
-    tally.add(index, seq, line, entry, selection.takes(entry));
+    sight ??= repeats?.begin(read.origin);
+    const sighting = sight?.(seq, line.slice(-66));
+    if (sighting === "rival") read.divergesAt = seq;
+    if (sighting === "repeat") tally.repeated++;
+    else tally.add(index, seq, line, entry, selection.takes(entry));
   };
   try {
     const key = await keyFor(file, keys);

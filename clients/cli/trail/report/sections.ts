@@ -38,19 +38,22 @@ export function totals({ trails, tally }: Report): Markup {
   ]}</dl>`;
 }
 
-export function verification({ trails, names }: Report): Markup {
+export function verification({ trails, names, tally }: Report): Markup {
   const rows = trails
     .map((trail, index) => ({ ...trail, name: names[index] ?? "" }))
     .sort((one, other) => other.exitCode - one.exitCode)
-    .map(({ name, origin, standing, reason, entries }) => [
+    .map(({ name, origin, standing, reason, entries, divergesAt }) => [
       html`<div class="name">${name}<small>${origin}</small></div>`,
       html`<span class="badge ${STANDINGS[standing].tone}">${STANDINGS[standing].label}</span>`,
-      oneLine(reason, 400),
+      `${oneLine(reason, 400)}${divergesAt ? ` From entry ${divergesAt} on, it differs from another file of this origin. Both are counted.` : ""}`,
       grouped(entries),
     ]);
   const failed = trails.some(({ exitCode, entries }) => exitCode !== 0 && entries > 0);
+  const once =
+    tally.repeated > 0 &&
+    ` An entry in several files is counted once, which leaves out ${count(tally.repeated, "repeat")}.`;
   return html`<section><h2>Verification</h2>
-<p>As checked when this page was made.${failed && " The figures below include entries of trails that do not verify."}</p>
+<p>As checked when this page was made.${failed && " The figures below include entries of trails that do not verify."}${once}</p>
 <div class="scroll" tabindex="0">${htmlTable(["Trail", "Result", "Finding", "Entries"], rows, 3)}</div></section>`;
 }
 

@@ -29,6 +29,8 @@ type Candidate = string | { readonly trail: number; readonly seq: number; readon
 /** What the report says about its entries. Every part has a bound, whatever the trails hold. */
 export class Tally {
   entries = 0;
+  /** Entries that were left out because an earlier file held them. */
+  repeated = 0;
   /** Entries with no usable time: in the totals, but in no bar. */
   undated = 0;
   first = Number.POSITIVE_INFINITY;
@@ -42,11 +44,13 @@ export class Tally {
   readonly #rows = new Latest<Candidate>(MAX_ROWS);
   /** The trail's latest time so far, which keeps its entries in order when its clock stepped back. */
   #reached = 0;
+  #trail = 0;
 
   add(trail: number, seq: number, line: string, entry: Entry, listed: boolean): void {
     const time = timeOf(entry);
     this.entries++;
-    this.#reached = Math.max(seq === 1 ? 0 : this.#reached, time ?? 0);
+    this.#reached = Math.max(trail === this.#trail ? this.#reached : 0, time ?? 0);
+    this.#trail = trail;
     if (time === undefined) this.undated++;
     this.first = Math.min(this.first, time ?? this.first);
     this.last = Math.max(this.last, time ?? this.last);

@@ -1,0 +1,58 @@
+import { EXIT } from "../../../protocol/exit.ts";
+import { isCheckpointOf, parseCheckpoint } from "../../../protocol/trail/checkpoint.ts";
+import type { VerifierKey } from "../../../protocol/trail/key.ts";
+import { MerkleTree } from "../../../protocol/trail/merkle.ts";
+import { Failure } from "../failure.ts";
+
+const MAX_COPIES = 16;
+
+/** Every checkpoint that a collector holds of one trail. Each must agree with the others and with the entries. */
+export class Checkpoints {
+  /** Why the entries seen so far are not the ones that were signed. */
+  disagreement: string | undefined;
+  readonly #roots = new Map<number, { readonly root: string; readonly place: string }>();
+  readonly #tree = new MerkleTree();
+  #largest = { size: 0, copies: new Set<string>() };
+
+  get size(): number {
+    return this.#largest.size;
+  }
+
+  /** False if it cannot be read. */
+  add(text: string, place: string): boolean {
+    const checkpoint = parseCheckpoint(text);
+    if (!checkpoint) return false;
+    const { size } = checkpoint;
+    const root = checkpoint.root.toString("base64");
+    const known = this.#roots.get(size) ?? { root, place };
+    if (known.root !== root) {
+      const rivals = `two different checkpoints of size ${size}, at ${known.place} and ${place}`;
+      throw new Failure(
+        `The collector holds ${rivals}, so one was edited or the history was written again.`,
+        EXIT.checkpoint,
+      );
+    }
+    this.#roots.set(size, known);
+    if (size > this.size) this.#largest = { size, copies: new Set() };
+    if (size === this.size && this.#largest.copies.size < MAX_COPIES) this.#largest.copies.add(text);
+    return true;
+  }
+
+  /** So that entries missing from the end show against it. Of its copies, one whose signature holds. */
+  largest(key: VerifierKey | undefined): string | undefined {
+    const copies = [...this.#largest.copies];
+    const isSigned = (text: string): boolean => {
+      const checkpoint = parseCheckpoint(text);
+      return key !== undefined && checkpoint !== undefined && isCheckpointOf(checkpoint, key);
+    };
+    return copies.find(isSigned) ?? copies[0];
+  }
+
+  /** Takes the trail's lines in order, once every checkpoint has been added. */
+  readonly compare = (line: Buffer, seq: number): void => {
+    this.#tree.add(Buffer.from(line.toString("latin1", line.length - 66, line.length - 2), "hex"));
+    const signed = this.#roots.get(seq);
+    if (signed && signed.root !== this.#tree.root().toString("base64"))
+      this.disagreement ??= `The checkpoint of size ${seq} at ${signed.place} disagrees with the entries.`;
+  };
+}
