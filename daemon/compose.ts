@@ -25,9 +25,12 @@ import { Workbench, type WorkbenchDependencies } from "./admission/workbench.ts"
 import { Arguments, type OpenRequest } from "./arguments/arguments.ts";
 import { Budgets } from "./budget/budgets.ts";
 import { Completions } from "./completion/completions.ts";
+import { Contexts } from "./contexts/contexts.ts";
+import { Recall } from "./contexts/recall.ts";
 import type { Clock } from "./conversation/clock.ts";
 import { Heartbeat } from "./conversation/heartbeat.ts";
 import type { Log } from "./conversation/log.ts";
+import { Directives } from "./directives/directives.ts";
 import { openLogFile } from "./log-file.ts";
 import { builtinModel } from "./models/builtin/index.ts";
 import { remoteModel } from "./models/remote.ts";
@@ -39,7 +42,9 @@ import { PolicyReport } from "./policy/report.ts";
 import type { TenureRecord } from "./policy/tenure.ts";
 import { Routes } from "./routes/routes.ts";
 import { completionHandlers } from "./server/handlers/completion.ts";
+import { contextHandlers } from "./server/handlers/context.ts";
 import { daemonHandlers } from "./server/handlers/daemon.ts";
+import { directiveHandlers } from "./server/handlers/directive.ts";
 import { policyHandlers } from "./server/handlers/policy.ts";
 import { sessionHandlers } from "./server/handlers/session.ts";
 import { trailHandlers } from "./server/handlers/trail.ts";
@@ -48,6 +53,7 @@ import { takeInstanceLock } from "./server/lock.ts";
 import { Server } from "./server/server.ts";
 import { reportStatus } from "./server/status.ts";
 import { Sessions } from "./sessions/registry.ts";
+import { ContextRows } from "./store/contexts.ts";
 import { Store } from "./store/database.ts";
 import { Fact } from "./store/facts.ts";
 import { PolicyRows } from "./store/policies.ts";
@@ -175,9 +181,18 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
     connect: (servers, cwd, env) => new McpServers({ servers, cwd, env, http, log, callMs: config.turns.commandMs }),
     release: (session) => shell.release(session),
   };
+  const contexts = new Contexts({ rows: new ContextRows(store), namer, home: places.user, clock });
+  closers.push(() => contexts.close());
   const routes = new Routes(policies, config.turns.routesSectionChars);
+  const skip = [places.data, places.log, places.database, places.trail].map(resolveLinks);
+  const directives = new Directives({ policies, store, skip, log });
   // In the order of their last words to the user, where a question must come last.
-  const features = [routes, new Arguments(policies, new SessionFacts<OpenRequest>(store, "request"), log)];
+  const features = [
+    routes,
+    new Recall(contexts),
+    directives,
+    new Arguments(policies, new SessionFacts<OpenRequest>(store, "request"), log),
+  ];
   const sessions = new Sessions({
     features,
     switchRoutesOff: (session) => switchRoutesOff(admission, policies, config.turnProvider, session),
@@ -227,8 +242,10 @@ async function build(options: DaemonOptions, closers: Closer[]): Promise<Omit<Da
     ...daemonHandlers(() => reportStatus(sources), options.onShutdown),
     ...sessionHandlers(sessions, completions),
     ...completionHandlers(sessions, completions),
+    ...directiveHandlers(sessions, directives),
     ...policyHandlers(policies, poller, policy),
     ...trailHandlers(trail, shipper),
+    ...contextHandlers(sessions, contexts),
     ...usageHandlers(budgets),
   ];
   const listening = new Server({

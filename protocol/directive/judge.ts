@@ -40,7 +40,7 @@ export interface DirectiveVerdict {
 
 /** Each commitment gets the first disposition that it earns, in the order of `Disposition`. */
 export function judgeDirective(directive: Directive, conduct: Conduct): DirectiveVerdict {
-  const { fitting, minutesPlanned } = fit(conduct.plan, directive.capacityMinutes);
+  const { fitting, minutesPlanned } = withinCapacity(conduct.plan, directive.capacityMinutes);
   const kept = new Set(
     directive.commitments
       .filter((each) => (each.evidence ? conduct.evidenced.includes(each.id) : represented(each, fitting)))
@@ -85,7 +85,10 @@ export function unknownId({ commitments }: Directive, ids: readonly string[]): s
 }
 
 /** Every entry uses up capacity, whatever it cites. One that ends past the capacity gives nothing. */
-function fit(plan: readonly PlannedEntry[], capacity = Infinity): { fitting: PlannedEntry[]; minutesPlanned: number } {
+function withinCapacity(
+  plan: readonly PlannedEntry[],
+  capacity = Infinity,
+): { fitting: PlannedEntry[]; minutesPlanned: number } {
   let minutesPlanned = 0;
   const fitting = plan.filter((entry) => {
     minutesPlanned = rounded(minutesPlanned + minutesOf(entry));

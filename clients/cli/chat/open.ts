@@ -7,6 +7,7 @@ export interface SessionOptions {
   readonly resume?: boolean;
   readonly abandon?: boolean;
   readonly routes?: string;
+  readonly directive?: string;
 }
 
 export interface Opened {
@@ -14,8 +15,18 @@ export interface Opened {
   readonly interrupted: boolean;
 }
 
-/** A new session in the current folder, or the stored one that the options name. */
+/** A new session in the current folder, or the stored one that the options name, bound to any directive. */
 export async function openSession(client: GarrisonClient, options: SessionOptions): Promise<Opened> {
+  if (options.directive === undefined) return findSession(client, options);
+  // Loaded late, since its schema slows the start of a chat that has no directive.
+  const { readDirective } = await import("../../../protocol/directive/file.ts");
+  const directive = readDirective(options.directive);
+  const opened = await findSession(client, options);
+  await client.call("_garrison/directive/set", { sessionId: opened.sessionId, ...directive });
+  return opened;
+}
+
+async function findSession(client: GarrisonClient, options: SessionOptions): Promise<Opened> {
   const cwd = process.cwd();
   if (options.routes !== undefined && options.routes !== "local")
     throw new Unusable("--routes takes one value: local.");

@@ -45,7 +45,9 @@ export function chatOnce(message: string, options: SessionOptions & Reporting): 
 
 function exitCodeOf({ stopReason, _meta }: PromptResult, denied: number): number {
   if (stopReason === "cancelled") return EXIT.interrupted;
-  if (_meta.garrison.question) return EXIT.needsUser;
+  const { question, directive, escalations } = _meta.garrison;
+  if (directive?.outcome === "dropped") return EXIT.refused;
+  if (question || escalations || directive?.outcome === "escalated") return EXIT.needsUser;
   if (denied > 0) return EXIT.refused;
   if (stopReason !== "end_turn") tell(`garrison: the turn did not finish (${stopReason}).`);
   return stopReason === "end_turn" ? EXIT.ok : EXIT.malfunction;
