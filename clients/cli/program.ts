@@ -43,6 +43,7 @@ function defineEveryday(program: Command): void {
       "-m, --message <text>": "take one turn and exit, refusing every call that would ask; - reads stdin",
       "-c, --continue": "go on with the latest session in this folder",
       "--session <id>": "go on with this session",
+      "--directive <file>": "bind the session to the commitments in this JSON or TOML file",
       "--routes <which>": "local: switch the routes off, where the policy lets it",
       "--list": "list this folder's sessions",
       "--resume": "continue the session's interrupted turn",
