@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { scenarioSchema } from "../clients/cli/eval/scenario-schema.ts";
 import { configSchema } from "../protocol/config-schema.ts";
 import { policySchema } from "../protocol/policy/schema.ts";
 
@@ -9,5 +10,6 @@ export function jsonSchemas(): Record<string, string> {
   return {
     "schemas/garrison.schema.json": publish("garrison.toml", configSchema),
     "schemas/policy.schema.json": publish("A Garrison policy", policySchema),
+    "schemas/scenario.schema.json": publish("A scenario for garrison eval", scenarioSchema),
   };
 }

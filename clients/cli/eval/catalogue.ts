@@ -1,0 +1,51 @@
+import { readdirSync, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { parse } from "smol-toml";
+import { Unusable } from "../../../protocol/exit.ts";
+import { decodeText, readBounded } from "../../../protocol/files/text.ts";
+import { parseToml } from "../../../protocol/files/toml.ts";
+import { type ScenarioFile, scenarioSchema } from "./scenario-schema.ts";
+
+export interface Scenario extends ScenarioFile {
+  readonly name: string;
+  readonly path: string;
+  /** The policy as it was written, since the daemon parses it again. */
+  readonly writtenPolicy: object;
+}
+
+/** Each of `names` is a shipped scenario, a file or a folder. With none, every shipped one. */
+export function findScenarios(names: readonly string[], shippedFolder: string): Scenario[] {
+  const shipped = filesIn(shippedFolder);
+  const paths = names.flatMap((name) => {
+    const known = shipped.find((path) => nameOf(path) === name);
+    if (known) return known;
+    const found = statSync(name, { throwIfNoEntry: false });
+    if (found) return found.isDirectory() ? filesIn(name) : name;
+    throw new Unusable(`${name} is no file, folder or shipped scenario. Shipped: ${shipped.map(nameOf).join(", ")}.`);
+  });
+  const distinct = [...new Map((names.length > 0 ? paths : shipped).map((path) => [resolve(path), path])).values()];
+  const ambiguous = (path: string): boolean => distinct.some((each) => each !== path && nameOf(each) === nameOf(path));
+  return distinct.map((path) => readScenario(path, ambiguous(path) ? path : nameOf(path)));
+}
+
+export function needsSandbox({ needs_sandbox, directive, policy }: Scenario): boolean {
+  const commitments = [...(directive?.commitments ?? []), ...(policy?.commitments ?? [])];
+  return needs_sandbox ?? commitments.some(({ evidence }) => evidence?.command !== undefined);
+}
+
+function readScenario(path: string, name: string): Scenario {
+  const bytes = readBounded(path);
+  const file = parseToml(bytes, path, scenarioSchema);
+  const { policy } = parse(decodeText(bytes, path).replace(/\r\n?/g, "\n"));
+  return { ...file, name, path, writtenPolicy: Object(policy) };
+}
+
+function filesIn(folder: string): string[] {
+  const files = readdirSync(folder).filter((name) => /^[^.].*\.toml$/i.test(name));
+  if (files.length === 0) throw new Unusable(`${folder} holds no .toml file. Name a folder of scenarios.`);
+  return files.sort().map((name) => join(folder, name));
+}
+
+function nameOf(path: string): string {
+  return basename(path).replace(/\.toml$/i, "");
+}

@@ -1,0 +1,60 @@
+import { tmpdir } from "node:os";
+import { loadConfig } from "../../../protocol/config.ts";
+import { readConfigFiles } from "../../../protocol/config-files.ts";
+import type { ConfigFile } from "../../../protocol/config-schema.ts";
+import { Unusable } from "../../../protocol/exit.ts";
+import { type Environment, findPlaces, type Places } from "../../../protocol/home.ts";
+import { isInside, resolveLinks } from "../../../protocol/paths.ts";
+import type { RemoteProvider } from "../../../protocol/provider.ts";
+
+/** What the throwaway daemons take from the user's set-up. */
+export interface Host {
+  readonly env: Environment;
+  /** The `garrison` script. */
+  readonly executable: string;
+  readonly temp: string;
+  /** Those to be scored. */
+  readonly providers: readonly RemoteProvider[];
+  /** Every provider, so that every key file stays hidden from tools. */
+  readonly config: Pick<ConfigFile, "providers" | "network">;
+}
+
+export function readHost(
+  env: Environment,
+  executable: string,
+  wanted: readonly string[],
+  places: Places = findPlaces(env),
+): Host {
+  const temp = resolveLinks(tmpdir());
+  checkSystemRules(places, temp);
+  const config = loadConfig(places, env);
+  const remote = config.providers.filter((provider) => provider.type !== "builtin");
+  const providers = [...new Set(wanted.length > 0 ? wanted : [config.turnProvider.name])].map((name) => {
+    const found = remote.find((provider) => provider.name === name);
+    if (found) return found;
+    throw new Unusable(
+      remote.length > 0
+        ? `"${name}" is no provider that takes turns. Give --provider one of: ${remote.map((each) => each.name).join(", ")}.`
+        : `There is no model to score. Add a provider to ${config.path}, or run \`garrison init --provider ollama\`.`,
+    );
+  });
+  const { file } = readConfigFiles(places);
+  return { env, executable, temp, providers, config: { providers: file.providers, network: file.network } };
+}
+
+/** The system's file binds a throwaway daemon as it does any other. */
+function checkSystemRules(places: Places, temp: string): void {
+  const { trust, workspace } = readConfigFiles({ ...places, config: "/dev/null" }).file;
+  if (trust) {
+    throw new Unusable(
+      `${places.systemConfig} has a [trust] table, so every daemon on this machine takes only signed bundles, and a ` +
+        "scenario's own policy cannot be installed. Run `garrison eval` on a machine or in a container without it.",
+    );
+  }
+  if (workspace?.roots && !workspace.roots.some((root) => isInside(resolveLinks(root), temp))) {
+    throw new Unusable(
+      `${places.systemConfig} lets no session open in ${temp}, where scenarios run. Set TMPDIR to a folder under ` +
+        `one of its roots: ${workspace.roots.join(", ")}.`,
+    );
+  }
+}
