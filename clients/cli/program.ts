@@ -3,6 +3,7 @@ import { EXIT } from "../../protocol/exit.ts";
 import { VERSION } from "../../protocol/version.ts";
 import { define } from "./define.ts";
 import { printable } from "./output.ts";
+import { defineEval } from "./program-eval.ts";
 import { definePolicy } from "./program-policy.ts";
 import { defineTrailChecks } from "./program-trail-checks.ts";
 import { defineTrailUpkeep } from "./program-trail-upkeep.ts";
@@ -18,6 +19,7 @@ export function buildProgram(): Command {
   definePolicy(program.command("policy").description("write, sign, install and inspect policies"));
   const trail = program.command("trail").description("check, read and ship the audit trail");
   for (const defineSome of [defineTrailChecks, defineTrailViews, defineTrailUpkeep]) defineSome(trail);
+  defineEval(program);
   defineDaemon(program);
   return program;
 }
