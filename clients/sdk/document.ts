@@ -1,18 +1,29 @@
+import { existsSync } from "node:fs";
 import { dirname, extname } from "node:path";
 import { repositoryRoot } from "../../protocol/paths.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { GarrisonClient } from "./client.ts";
 
-/** Opens a session for completions in `file`: at its repository if that is an approved place, else at its folder. */
-export async function openSessionFor(client: GarrisonClient, file: string): Promise<string> {
-  const open = async (cwd: string): Promise<string> =>
-    (await client.call("session/new", { cwd, mcpServers: [], _meta: { garrison: { ephemeral: true } } })).sessionId;
-  const folder = dirname(file);
-  const repository = repositoryRoot(folder) ?? folder;
+/** Far more than the daemon sends on, and well within one message. */
+export const SENT_EACH_SIDE = 128 * 1024;
+
+/** Where a session for a file in `folder` may open, best first: its repository, the editor's workspace, the nearest folder that exists. */
+export function rootsFor(folder: string, workspace?: string): string[] {
+  let nearest = folder;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  return [...new Set([repositoryRoot(folder), workspace, nearest])].filter((root) => root !== undefined);
+}
+
+/** Opens a session for completions at the first of `roots` that is an approved place. */
+export async function openSessionAt(
+  client: GarrisonClient,
+  [cwd = "/", ...others]: readonly string[],
+): Promise<string> {
   try {
-    return await open(repository);
+    return (await client.call("session/new", { cwd, _meta: { garrison: { ephemeral: true } } })).sessionId;
   } catch (error) {
-    if (repository !== folder && error instanceof RpcError && error.code === CODE.outsideRoots) return open(folder);
+    if (others.length > 0 && error instanceof RpcError && error.code === CODE.outsideRoots)
+      return openSessionAt(client, others);
     throw error;
   }
 }

@@ -1,15 +1,13 @@
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { EXIT, Unusable } from "../../../protocol/exit.ts";
 import { decodeText, readBounded } from "../../../protocol/files/text.ts";
 import type { Outcome } from "../../../protocol/rpc/completion.ts";
-import { languageOf, openSessionFor } from "../../sdk/document.ts";
+import { languageOf, openSessionAt, rootsFor, SENT_EACH_SIDE } from "../../sdk/document.ts";
 import { withDaemon } from "../daemon.ts";
 import { count, type Reporting, report, tell } from "../output.ts";
 
 const MAX_DOCUMENT_BYTES = 64 * 1024 * 1024;
-/** Far more than the daemon sends on, and well within one message. */
-const SENT_EACH_SIDE = 256 * 1024;
 
 const EXIT_FOR: Record<Outcome, number> = {
   served: EXIT.ok,
@@ -32,7 +30,7 @@ export async function run(position: string, options: Reporting): Promise<number>
 
   const result = await withDaemon(async (client) =>
     client.complete({
-      sessionId: await openSessionFor(client, file),
+      sessionId: await openSessionAt(client, rootsFor(dirname(file))),
       prefix: text.slice(Math.max(0, cursor - SENT_EACH_SIDE), cursor),
       suffix: text.slice(cursor, cursor + SENT_EACH_SIDE),
       uri: pathToFileURL(file).href,

@@ -1,0 +1,143 @@
+import { homedir } from "node:os";
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { isInside } from "../../protocol/paths.ts";
+import type { Outcome } from "../../protocol/rpc/completion.ts";
+import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
+import type { Status } from "../../protocol/rpc/status.ts";
+import { type ConnectOptions, GarrisonClient } from "./client.ts";
+import { openSessionAt, rootsFor, SENT_EACH_SIDE } from "./document.ts";
+
+const QUIET_MS = 30_000;
+const RECONNECT_MS = 3000;
+const MAX_REMEMBERED = 200;
+
+export interface Cursor {
+  readonly uri: string;
+  readonly languageId?: string | undefined;
+  readonly prefix: string;
+  readonly suffix: string;
+}
+
+export interface Suggestion {
+  readonly text: string;
+  /** `unavailable`: no daemon could be reached, or no session opened. */
+  readonly outcome: Outcome | "unavailable";
+  readonly reason?: string | undefined;
+}
+
+export interface SuggestionsOptions extends ConnectOptions {
+  /** The editor's workspace folders, as paths. */
+  readonly folders?: () => readonly string[];
+  /** How long to stop asking for a document after a refusal, if nothing changes. Default: 30 s. */
+  readonly quietMs?: number;
+}
+
+interface Link {
+  readonly client: GarrisonClient;
+  readonly sessions: Map<string, Promise<string>>;
+}
+
+/** Inline completion for an editor. It connects and reconnects, opens each file's session, and stays quiet after a refusal. */
+export class Suggestions {
+  readonly #options: SuggestionsOptions;
+  readonly #last = new Map<
+    string,
+    { readonly suggestion: Suggestion; readonly at: number; readonly standing: string }
+  >();
+  #link: Promise<Link> | undefined;
+
+  constructor(options: SuggestionsOptions = {}) {
+    this.#options = options;
+  }
+
+  /** Never rejects. */
+  async suggest({ uri, languageId, prefix, suffix }: Cursor, signal?: AbortSignal): Promise<Suggestion> {
+    let suggestion: Suggestion;
+    let standing = "";
+    try {
+      const link = await this.#connect();
+      const refused = await this.#stillRefused(link.client, uri);
+      if (refused) return refused;
+      const text = { prefix: prefix.slice(-SENT_EACH_SIDE), suffix: suffix.slice(0, SENT_EACH_SIDE) };
+      const sessionId = await this.#session(link, uri);
+      const { completion, _meta } = await link.client.complete({ sessionId, uri, languageId, ...text }, signal);
+      suggestion = { text: completion, outcome: _meta.garrison.outcome, reason: _meta.garrison.reason };
+      if (suggestion.outcome === "refused") standing = standingOf(await link.client.status());
+    } catch (error) {
+      suggestion = { text: "", outcome: "unavailable", reason: error instanceof Error ? error.message : String(error) };
+    }
+    if (suggestion.outcome === "cancelled") return suggestion;
+    this.#last.delete(uri);
+    this.#last.set(uri, { suggestion, standing, at: performance.now() });
+    if (this.#last.size > MAX_REMEMBERED) this.#last.delete(this.#last.keys().next().value as string);
+    return suggestion;
+  }
+
+  /** Whether suggestions work, for one document or at all, and if not, the reason and the fix. Seals nothing, and never rejects. */
+  async explain(uri?: string): Promise<{ state: "ready" | "refused" | "trouble"; message: string; status?: Status }> {
+    try {
+      const status = await (await this.#connect()).client.status();
+      const { completion } = status.admission;
+      if (!completion.admitted) return { state: "refused", message: completion.reason, status };
+      const last = uri === undefined ? undefined : this.#last.get(uri);
+      const { outcome, reason } = last?.suggestion ?? {};
+      if (outcome === "refused" && reason && last?.standing === standingOf(status))
+        return { state: "refused", message: reason, status };
+      const trouble = (outcome !== "refused" && reason) || status.warnings[0];
+      if (trouble) return { state: "trouble", message: trouble, status };
+      return {
+        state: "ready",
+        message: `Completions are admitted.${outcome === "empty" ? " The provider had nothing to suggest there." : ""}`,
+        status,
+      };
+    } catch (error) {
+      return { state: "trouble", message: error instanceof Error ? error.message : String(error) };
+    }
+  }
+
+  async close(): Promise<void> {
+    (await this.#link?.catch(() => undefined))?.client.close();
+  }
+
+  #connect(): Promise<Link> {
+    const forget = (): void => {
+      this.#link = undefined;
+    };
+    if (this.#link) return this.#link;
+    this.#link = GarrisonClient.connect(this.#options).then((client) => ({ client, sessions: new Map() }));
+    // A daemon that cannot start is not tried again at every keystroke.
+    this.#link.then(
+      ({ client }) => client.closed.then(forget),
+      () => setTimeout(forget, RECONNECT_MS).unref(),
+    );
+    return this.#link;
+  }
+
+  // Status seals nothing, so asking it at each keystroke does not flood the trail as refusals would.
+  async #stillRefused(client: GarrisonClient, uri: string): Promise<Suggestion | undefined> {
+    const last = this.#last.get(uri);
+    if (last?.suggestion.outcome !== "refused" || performance.now() - last.at > (this.#options.quietMs ?? QUIET_MS))
+      return undefined;
+    return last.standing === standingOf(await client.status()) ? last.suggestion : undefined;
+  }
+
+  #session({ client, sessions }: Link, uri: string): Promise<string> {
+    const folders = this.#options.folders?.() ?? [];
+    const file = uri.startsWith("file:") ? fileURLToPath(uri) : undefined;
+    const holding = folders.filter((folder) => file && isInside(folder, file)).sort((a, b) => b.length - a.length);
+    const roots = file ? rootsFor(dirname(file), holding[0]) : [...folders, homedir()];
+    const key = roots.join("\0");
+    const session = sessions.get(key) ?? openSessionAt(client, roots);
+    sessions.set(key, session);
+    session.catch(
+      (error: unknown) => error instanceof RpcError && error.code !== CODE.outsideRoots && sessions.delete(key),
+    );
+    return session;
+  }
+}
+
+/** Changes whenever a refusal might no longer hold. */
+function standingOf({ pid, policy, admission }: Status): string {
+  return JSON.stringify([pid, policy.inForce?.checksum, admission.completion.admitted]);
+}
