@@ -41,6 +41,7 @@ function mayImport(file: string, target: string): boolean {
   const [to, toFolder] = placeOf(target);
   if (to === "protocol") return true;
   if (file === "clients/cli/commands/serve.ts" && target === "daemon/main.ts") return true;
+  if (file === "clients/cli/commands/lsp.ts" && target === "clients/lsp/server.ts") return true;
   if (from !== to) return false;
   if (fromFolder === toFolder) return true;
   if (from === "clients") return toFolder === "sdk";

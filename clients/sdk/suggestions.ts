@@ -45,14 +45,32 @@ export class Suggestions {
     string,
     { readonly suggestion: Suggestion; readonly at: number; readonly standing: string }
   >();
+  readonly #asking = new Map<string, { readonly abort: AbortController; readonly answer: Promise<Suggestion> }>();
   #link: Promise<Link> | undefined;
 
   constructor(options: SuggestionsOptions = {}) {
     this.#options = options;
   }
 
-  /** Never rejects. */
-  async suggest({ uri, languageId, prefix, suffix }: Cursor, signal?: AbortSignal): Promise<Suggestion> {
+  /** Cancels an earlier request for the same document. Never rejects. */
+  async suggest(cursor: Cursor, signal?: AbortSignal): Promise<Suggestion> {
+    const earlier = this.#asking.get(cursor.uri);
+    earlier?.abort.abort();
+    const abort = new AbortController();
+    const cancel = (): void => abort.abort();
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    // One at a time, or a burst of keystrokes would each seal a refusal before the first was known.
+    const answer = Promise.resolve(earlier?.answer).then(() => this.#ask(cursor, abort.signal));
+    this.#asking.set(cursor.uri, { abort, answer });
+    const suggestion = await answer;
+    signal?.removeEventListener("abort", cancel);
+    if (this.#asking.get(cursor.uri)?.answer === answer) this.#asking.delete(cursor.uri);
+    return suggestion;
+  }
+
+  async #ask({ uri, languageId, prefix, suffix }: Cursor, signal: AbortSignal): Promise<Suggestion> {
+    if (signal.aborted) return { text: "", outcome: "cancelled" };
     let suggestion: Suggestion;
     let standing = "";
     try {
@@ -61,6 +79,7 @@ export class Suggestions {
       if (refused) return refused;
       const text = { prefix: prefix.slice(-SENT_EACH_SIDE), suffix: suffix.slice(0, SENT_EACH_SIDE) };
       const sessionId = await this.#session(link, uri);
+      if (signal.aborted) return { text: "", outcome: "cancelled" };
       const { completion, _meta } = await link.client.complete({ sessionId, uri, languageId, ...text }, signal);
       suggestion = { text: completion, outcome: _meta.garrison.outcome, reason: _meta.garrison.reason };
       if (suggestion.outcome === "refused") standing = standingOf(await link.client.status());

@@ -1,0 +1,130 @@
+import {
+  type CancellationToken,
+  type Connection,
+  createConnection,
+  DidChangeWorkspaceFoldersNotification,
+  ErrorCodes,
+  type ExecuteCommandParams,
+  type InitializeParams,
+  type InitializeResult,
+  type InlineCompletionList,
+  type InlineCompletionParams,
+  InlineCompletionRequest,
+  LSPErrorCodes,
+  MessageType,
+  ResponseError,
+  ShowMessageNotification,
+  TextDocumentSyncKind,
+  TextDocuments,
+} from "vscode-languageserver/node";
+import { TextDocument } from "vscode-languageserver-textdocument";
+import { VERSION } from "../../protocol/version.ts";
+import { Suggestions } from "../sdk/suggestions.ts";
+import { questionAt } from "./completion.ts";
+import { Folders } from "./folders.ts";
+
+const EXPLAIN = "garrison.explain";
+
+/** Ends the process on `exit`, at the end of `input`, or once the editor has gone: with 0 after `shutdown`, else with 1. */
+export function serveLsp(input: NodeJS.ReadableStream, output: NodeJS.WritableStream): void {
+  new Server(createConnection(input, output)).listen();
+}
+
+class Server {
+  readonly #connection: Connection;
+  readonly #documents = new TextDocuments(TextDocument);
+  readonly #folders = new Folders();
+  readonly #suggestions = new Suggestions({ folders: () => this.#folders.paths });
+  #phase: "new" | "running" | "shut down" = "new";
+  #wantsLf = false;
+  #latestUri: string | undefined;
+  #logged: string | undefined;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  listen(): void {
+    const connection = this.#connection;
+    connection.onInitialize((params) => this.#initialize(params));
+    // The library takes this notification for itself during `initialize`, so ours is registered after that.
+    connection.onInitialized(() => {
+      connection.onNotification(DidChangeWorkspaceFoldersNotification.type, ({ event }) => this.#folders.change(event));
+    });
+    connection.onRequest(InlineCompletionRequest.type, (params, token) => this.#complete(params, token));
+    connection.onExecuteCommand((params) => this.#execute(params));
+    connection.onShutdown(() => {
+      this.#phase = "shut down";
+      return this.#suggestions.close();
+    });
+    this.#documents.listen(connection);
+    connection.listen();
+  }
+
+  #initialize(params: InitializeParams): InitializeResult {
+    this.#folders.open(params);
+    this.#phase = "running";
+    // Neovim sends a DOS file with CRLF, but splits a suggestion at LF alone, which would leave ^M in the buffer.
+    this.#wantsLf = params.clientInfo?.name === "Neovim";
+    // Starting the daemon now spares the first suggestion the wait.
+    void this.#suggestions.explain();
+    return {
+      serverInfo: { name: "garrison", version: VERSION },
+      capabilities: {
+        positionEncoding: "utf-16",
+        textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental },
+        inlineCompletionProvider: true,
+        executeCommandProvider: { commands: [EXPLAIN] },
+        workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
+      },
+    };
+  }
+
+  async #complete(params: InlineCompletionParams, token: CancellationToken): Promise<InlineCompletionList> {
+    this.#checkRunning();
+    const { uri } = params.textDocument;
+    const document = this.#documents.get(uri);
+    if (!document) return { items: [] };
+    this.#latestUri = uri;
+    const { version } = document;
+    const question = questionAt(document, params);
+    const abort = new AbortController();
+    if (token.isCancellationRequested) abort.abort();
+    token.onCancellationRequested(() => abort.abort());
+    const { text, reason } = await this.#suggestions.suggest(question.cursor, abort.signal);
+    if (abort.signal.aborted) throw new ResponseError(LSPErrorCodes.RequestCancelled, "The request was cancelled.");
+    this.#log(reason && `No suggestion for ${uri}: ${reason}`);
+    // Neovim neither cancels nor drops an answer that typing has overtaken, and would insert it at the old place.
+    const current = this.#documents.get(uri) === document && document.version === version;
+    if (!text || !current) return { items: [] };
+    return { items: [question.item(this.#wantsLf ? text.replaceAll("\r\n", "\n") : text)] };
+  }
+
+  async #execute({ command, arguments: given }: ExecuteCommandParams): Promise<{ state: string; message: string }> {
+    this.#checkRunning();
+    const uri: unknown = given?.[0] ?? this.#latestUri;
+    if (command !== EXPLAIN || (uri !== undefined && typeof uri !== "string"))
+      throw new ResponseError(
+        ErrorCodes.InvalidParams,
+        `The one command is ${EXPLAIN}, which may take a document's URI.`,
+      );
+    const { state, message } = await this.#suggestions.explain(uri);
+    // The library's own `showInformationMessage` sends a request, which editors show as a dialog.
+    await this.#connection.sendNotification(ShowMessageNotification.type, {
+      type: state === "ready" ? MessageType.Info : MessageType.Warning,
+      message: `Garrison: ${message}`,
+    });
+    return { state, message };
+  }
+
+  /** Once for a run of the same line, not at every keystroke. */
+  #log(line: string | undefined): void {
+    if (line && line !== this.#logged) this.#connection.console.warn(line);
+    this.#logged = line;
+  }
+
+  #checkRunning(): void {
+    if (this.#phase === "new") throw new ResponseError(ErrorCodes.ServerNotInitialized, "Send `initialize` first.");
+    if (this.#phase === "shut down") throw new ResponseError(ErrorCodes.InvalidRequest, "The server has shut down.");
+  }
+}
