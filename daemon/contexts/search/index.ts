@@ -1,14 +1,22 @@
+import type { Candidate } from "./evidence.ts";
+import { passagesOf } from "./passages.ts";
 import { Postings, type SearchableContext } from "./postings.ts";
-import { P, Prior } from "./prior.ts";
+import { Prior } from "./prior.ts";
 import { readQuery } from "./query.ts";
-import { type Candidate, rank } from "./ranking.ts";
+import { rank } from "./ranking.ts";
+import { type Verdict, verdictOf } from "./verdict.ts";
 
-export type { SearchableContext };
+export type { SearchableContext, Verdict };
 
 export interface SearchResult {
-  verdict: "attach" | "ask" | "none";
+  verdict: Verdict;
   /** Best first, whatever the verdict. Scores compare only within one result. */
   matches: { id: string; name: string; score: number }[];
+}
+
+interface Reading {
+  readonly verdict: Verdict;
+  readonly ranked: readonly Candidate[];
 }
 
 /** One project's saved contexts, searched in memory. */
@@ -30,19 +38,29 @@ export class ContextIndex {
   }
 
   search(query: string, limit: number): SearchResult {
-    const ranked = rank(readQuery(query, this.#postings, this.#prior), this.#postings, limit);
-    P.conf = confidenceOf(ranked);
-    return {
-      verdict: P.conf >= P.att! ? "attach" : P.conf >= P.ask! ? "ask" : "none",
-      matches: ranked
-        .slice(0, Math.max(limit, 0))
-        .map(({ entry, score }) => ({ id: entry.id, name: entry.name, score })),
-    };
+    const { verdict, ranked } = reconcile(passagesOf(query).map((text) => this.#read(text, limit)));
+    const matches = ranked
+      .slice(0, Math.max(limit, 0))
+      .map(({ entry, score }) => ({ id: entry.id, name: entry.name, score }));
+    return { verdict, matches };
+  }
+
+  #read(passage: string, limit: number): Reading {
+    const query = readQuery(passage, this.#postings, this.#prior);
+    const ranked = rank(query, this.#postings, limit);
+    return { verdict: verdictOf(ranked), ranked };
   }
 }
 
-function confidenceOf([first, second]: readonly Candidate[]): number {
-  if (first === undefined || !first.sharesSubject) return 0;
-  const margin = 1 - Math.max(second?.score ?? 0, P.floor ?? 0) / first.score;
-  return first.fit + P.mw! * Math.min(margin, P.mcap!);
+/** Passages with different clear winners leave the choice to the user. */
+function reconcile(readings: readonly Reading[]): Reading {
+  const clear = readings.filter((reading) => reading.verdict === "attach");
+  const chosen = clear[0] ?? readings.find((reading) => reading.verdict === "ask") ?? readings[0];
+  if (chosen === undefined) return { verdict: "none", ranked: [] };
+  if (new Set(clear.map(({ ranked }) => ranked[0]?.entry)).size < 2) return chosen;
+  const ranked = clear
+    .flatMap((reading) => reading.ranked)
+    .sort((one, other) => other.score - one.score)
+    .filter(({ entry }, at, all) => all.findIndex((each) => each.entry === entry) === at);
+  return { verdict: "ask", ranked };
 }

@@ -1,5 +1,5 @@
+import type { Prior } from "./prior.ts";
 import { runTogether, type Word, wordsOf } from "./words.ts";
-import { P, type Prior } from "./prior.ts";
 
 export interface SearchableContext {
   readonly id: string;
@@ -11,7 +11,7 @@ export interface SearchableContext {
 
 export interface Term {
   readonly stem: string;
-  readonly prior: number;
+  readonly information: number;
   /** For each context that has the term: its slot times `STRENGTHS`, plus the term's strength. */
   readonly postings: number[];
 }
@@ -20,7 +20,7 @@ export interface Entry {
   readonly id: string;
   readonly name: string;
   readonly slot: number;
-  /** The name, each sentence of the description, each question and each entity. */
+  /** The name, the description and each entity; then, from `questionsFrom`, each question. */
   readonly lines: readonly (readonly Term[])[];
   readonly questionsFrom: number;
   readonly spellings: readonly Spelling[];
@@ -33,8 +33,8 @@ interface Spelling {
 }
 
 export const STRENGTHS = 32;
-const ENTITY_STRENGTH = 2;
-const DESCRIPTION_STRENGTH = 2;
+/** A word of the name, the description or an entity counts as this many questions. */
+export const HEADING_STRENGTH = 2;
 
 /** The inverted index. It keeps only counts, so that the order of changes leaves no trace. */
 export class Postings {
@@ -65,9 +65,9 @@ export class Postings {
     const name = wordsOf(context.name);
     const entities = context.routingEntities.map(wordsOf);
     const lines = [
-      read(name, Math.round(P.name!)),
-      read(wordsOf(context.description), DESCRIPTION_STRENGTH),
-      ...entities.map((entity) => read(entity, ENTITY_STRENGTH)),
+      read(name, HEADING_STRENGTH),
+      read(wordsOf(context.description), HEADING_STRENGTH),
+      ...entities.map((entity) => read(entity, HEADING_STRENGTH)),
       ...context.routingQuestions.map((question) => read(wordsOf(question), 1)),
     ];
     for (const [term, strength] of strengths) {
@@ -82,7 +82,8 @@ export class Postings {
       else holders.push(slot);
     }
     const spellings = [...texts].map((text) => this.#useSpelling(text));
-    const entry = { id: context.id, name: context.name, slot, lines, questionsFrom: 2 + entities.length, spellings, names };
+    const questionsFrom = lines.length - context.routingQuestions.length;
+    const entry = { id: context.id, name: context.name, slot, lines, questionsFrom, spellings, names };
     this.entries.set(entry.id, entry);
     this.slots[slot] = entry;
   }
@@ -112,7 +113,7 @@ export class Postings {
   #termOf(stem: string): Term {
     let term = this.terms.get(stem);
     if (term === undefined) {
-      term = { stem, prior: this.#prior.weightOf(stem), postings: [] };
+      term = { stem, information: this.#prior.kindOf(stem).information, postings: [] };
       this.terms.set(stem, term);
     }
     return term;

@@ -5,37 +5,50 @@ import {
   FUNCTION_WORDS,
   REQUEST_WORDS,
 } from "./common-words.ts";
-import { type Word, wordsOf } from "./words.ts";
+import { wordsOf } from "./words.ts";
 
-export const P: Record<string, number> = {fn:0.3,req:0.55,every:0.7,num:0.4,idf:1,k:1,b:0.4,name:2,pair:0.2,line:0.3,typo:0.7,shrink:5,ck:0.7,cp:1.5,slack:0.3,mw:0.6,cl:0.3,cpair:0.2,att:0.72,ask:0.35,nb:0.5,mcap:0.5,cidf:0.5};
+/** What a kind of word is worth, from 0 to 1. */
+export interface WordKind {
+  /** In ranking, where even the phrasing of a question helps. */
+  readonly weight: number;
+  /** In deciding whether a match is about the same thing. */
+  readonly information: number;
+  /** As a part of a name: a name worth 1 is hardly ever said by chance. */
+  readonly nameWorth: number;
+  /** Whether it can say what a request is about. */
+  readonly isSubject: boolean;
+}
 
-/** How much a word says, from 0 to 1, whatever contexts are saved. */
+const GRAMMAR: WordKind = { weight: 0.55, information: 0.45, nameWorth: 0, isSubject: false };
+const SYMBOL: WordKind = { weight: 0.4, information: 0.4, nameWorth: 0.2, isSubject: false };
+const REQUEST: WordKind = { weight: 0.8, information: 0.7, nameWorth: 0.1, isSubject: false };
+const EVERYDAY: WordKind = { weight: 0.75, information: 0.75, nameWorth: 0.25, isSubject: true };
+const UNCOMMON: WordKind = { weight: 1, information: 1, nameWorth: 0.75, isSubject: true };
+
+/** How much a word says, whatever contexts are saved. */
 export class Prior {
-  readonly #kinds = new Map<string, "fn" | "req" | "every">();
+  readonly #kinds = new Map<string, WordKind>();
 
   constructor() {
-    for (const word of wordsOf(EVERYDAY_WORDS)) this.#kinds.set(word.stem, "every");
-    for (const word of wordsOf(`${REQUEST_WORDS} ${CHINESE_REQUEST_WORDS}`)) {
-      this.#kinds.set(word.stem, "req");
-    }
-    for (const word of wordsOf(FUNCTION_WORDS)) this.#kinds.set(word.stem, "fn");
+    this.#list(EVERYDAY_WORDS, EVERYDAY);
+    this.#list(`${REQUEST_WORDS} ${CHINESE_REQUEST_WORDS}`, REQUEST);
+    this.#list(FUNCTION_WORDS, GRAMMAR);
   }
 
-  kindOf(stem: string): "fn" | "req" | "every" | "num" | "rare" {
+  isListed(stem: string): boolean {
+    return this.#kinds.has(stem);
+  }
+
+  kindOf(stem: string): WordKind {
     const listed = this.#kinds.get(stem);
     if (listed !== undefined) return listed;
-    if (stem.length > 2) return "rare";
-    if (/^(?:\d+|[a-z])$/.test(stem)) return "num";
-    return [...stem].some((character) => FUNCTION_CHARACTERS.includes(character)) ? "fn" : "rare";
+    if (stem.length > 2) return UNCOMMON;
+    if (/^(?:\d+|[a-z])$/.test(stem)) return SYMBOL;
+    const isGrammar = [...stem].some((character) => FUNCTION_CHARACTERS.includes(character));
+    return isGrammar ? GRAMMAR : UNCOMMON;
   }
 
-  weightOf(stem: string): number {
-    return P[this.kindOf(stem)] ?? 1;
-  }
-
-  /** Whether the word can say what a request is about. */
-  isSubject(word: Word): boolean {
-    const kind = this.kindOf(word.stem);
-    return kind === "rare" || kind === "every";
+  #list(text: string, kind: WordKind): void {
+    for (const word of wordsOf(text)) this.#kinds.set(word.stem, kind);
   }
 }

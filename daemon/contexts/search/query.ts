@@ -1,5 +1,5 @@
 import type { Postings, Term } from "./postings.ts";
-import { P, type Prior } from "./prior.ts";
+import type { Prior } from "./prior.ts";
 import { correct, splitInTwo } from "./spelling.ts";
 import { type Word, wordOf, wordsOf } from "./words.ts";
 
@@ -8,11 +8,12 @@ export interface QueryTerm {
   readonly term: Term | undefined;
   /** How well it tells the saved contexts apart. */
   readonly weight: number;
-  /** How much it says, which depends far less on what is saved. */
+  /** How much it says, in deciding whether a context explains the query. */
   readonly information: number;
   /** Below 1 for a guessed spelling. */
   readonly certainty: number;
   readonly isSubject: boolean;
+  /** The terms that come right after it in the query. */
   readonly followers: Set<Term>;
 }
 
@@ -25,23 +26,23 @@ export interface QueryName {
 export interface Query {
   readonly terms: readonly QueryTerm[];
   readonly names: readonly QueryName[];
+  readonly weight: number;
+  readonly information: number;
 }
 
 interface ReadWord extends Word {
   readonly certainty: number;
 }
 
-const END_LENGTH = 2000;
+const GUESS_CERTAINTY = 0.8;
+/** Keeps a word from looking common because two of three contexts have it. */
+const IMAGINED_CONTEXTS = 5;
 const MOST_REPAIRS = 12;
-const LONGEST_NAME = 10;
+const LONGEST_NAME = 48;
 const MOST_NAME_HOLDERS = 8;
 
 export function readQuery(text: string, index: Postings, prior: Prior): Query {
-  // A long prompt tends to ask at one end, with pasted material between.
-  const ends =
-    text.length > 2 * END_LENGTH ? `${text.slice(0, END_LENGTH)} ${text.slice(-END_LENGTH)}` : text;
-  const written = wordsOf(ends);
-  const words = repair(written, index, prior);
+  const words = repair(wordsOf(text), index, prior);
   const terms = new Map<string, QueryTerm>();
   let previous: QueryTerm | undefined;
   for (const word of words) {
@@ -50,7 +51,13 @@ export function readQuery(text: string, index: Postings, prior: Prior): Query {
     if (current.term !== undefined) previous?.followers.add(current.term);
     previous = current;
   }
-  return { terms: [...terms.values()], names: namesIn(words, index, prior) };
+  const all = [...terms.values()];
+  return {
+    terms: all,
+    names: namesIn(words, index, prior),
+    weight: all.reduce((sum, each) => sum + each.weight, 0),
+    information: all.reduce((sum, each) => sum + each.information, 0),
+  };
 }
 
 function repair(words: readonly Word[], index: Postings, prior: Prior): ReadWord[] {
@@ -62,19 +69,19 @@ function repair(words: readonly Word[], index: Postings, prior: Prior): ReadWord
     const isKnown = index.terms.has(word.stem);
     if (next !== undefined && !(isKnown && index.terms.has(next.stem))) {
       const joined = word.text + next.text;
-      if (index.spellings.has(joined) && prior.isSubject(wordOf(joined))) {
+      if (index.spellings.has(joined) && prior.kindOf(wordOf(joined).stem).isSubject) {
         repaired.push({ ...wordOf(joined), certainty: 1 });
         at++;
         continue;
       }
     }
-    if (isKnown || prior.kindOf(word.stem) !== "rare") {
+    if (isKnown || prior.isListed(word.stem)) {
       repaired.push({ ...word, certainty: 1 });
     } else if (index.names.has(word.text)) {
       repaired.push(...partsOf(word, index).map((part) => ({ ...part, certainty: 1 })));
     } else {
       const guess = repairs++ < MOST_REPAIRS ? guessAt(word, index) : undefined;
-      const certainty = guess === undefined ? 1 : P.typo!;
+      const certainty = guess === undefined ? 1 : GUESS_CERTAINTY;
       repaired.push(...(guess ?? [word]).map((part) => ({ ...part, certainty })));
     }
   }
@@ -102,40 +109,37 @@ function partsOf(name: Word, index: Postings): readonly Word[] {
 
 function weigh(word: ReadWord, index: Postings, prior: Prior): QueryTerm {
   const term = index.terms.get(word.stem);
-  const size = index.entries.size + P.shrink!;
+  const size = index.entries.size + IMAGINED_CONTEXTS;
   const holders = Math.max(term?.postings.length ?? 1, 1);
   const rarity = Math.log((size + 1) / holders) / Math.log(size + 1);
-  const expected = prior.weightOf(word.stem);
+  const kind = prior.kindOf(word.stem);
   return {
     term,
-    weight: expected * rarity ** P.idf!,
-    information: expected ** P.cp! * rarity ** P.cidf!,
+    weight: kind.weight * Math.sqrt(rarity),
+    information: kind.information * rarity ** 0.75,
     certainty: word.certainty,
-    isSubject: prior.isSubject(word),
+    isSubject: kind.isSubject,
     followers: new Set(),
   };
 }
 
 function namesIn(words: readonly ReadWord[], index: Postings, prior: Prior): QueryName[] {
   const names = new Map<string, QueryName>();
-  const worth = words.map((word) => NAME_WORTH[prior.kindOf(word.stem)] * word.certainty);
+  const worth = words.map((word) => prior.kindOf(word.stem).nameWorth * word.certainty);
   for (let from = 0; from < words.length; from++) {
     let key = "";
     let sum = 0;
-    for (let to = from; to < Math.min(words.length, from + LONGEST_NAME); to++) {
+    for (let to = from; to < words.length; to++) {
       key += words[to]?.text;
+      if (key.length > LONGEST_NAME) break;
       sum += worth[to] ?? 0;
       const slots = index.names.get(key);
       if (slots === undefined || slots.length > MOST_NAME_HOLDERS) continue;
       // A name is not rare if other contexts use even its rarest word.
-      const users = words
-        .slice(from, to + 1)
-        .map((word) => index.terms.get(word.stem)?.postings.length ?? 1);
+      const users = words.slice(from, to + 1).map((word) => index.terms.get(word.stem)?.postings.length ?? 1);
       const spread = Math.max(Math.min(...users) ** (1 / users.length ** 2), slots.length);
       names.set(key, { slots, rarity: Math.min(1, sum) / spread });
     }
   }
   return [...names.values()];
 }
-
-const NAME_WORTH = { fn: 0, req: 0.1, num: 0.2, every: 0.25, rare: 0.7 };

@@ -1,0 +1,15 @@
+const END_LENGTH = 1000;
+const SHORT_PROMPT = 160;
+const SENTENCE_END = /(?<=[.?!:])\s+|(?<=[。？！])|\n+/;
+
+/**
+ * The parts of a prompt to search for, the whole first. A long prompt tends to ask at one end,
+ * with pasted material between that would drown the question.
+ */
+export function passagesOf(prompt: string): string[] {
+  if (prompt.length <= SHORT_PROMPT) return [prompt];
+  const whole =
+    prompt.length > 2 * END_LENGTH ? `${prompt.slice(0, END_LENGTH)}\n${prompt.slice(-END_LENGTH)}` : prompt;
+  const sentences = whole.trim().split(SENTENCE_END);
+  return [...new Set([whole, sentences[0] ?? whole, sentences.at(-1) ?? whole])];
+}
