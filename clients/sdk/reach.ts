@@ -20,6 +20,14 @@ export interface ReachOptions {
   readonly socket?: string | undefined;
   /** The `garrison` script to start. Default: this package's. */
   readonly executable?: string;
+  /** For a host that is not the user's Node, such as an editor. Called only when a daemon must be started; it may throw. */
+  readonly launch?: () => Launch;
+}
+
+/** A command that runs `garrison`, and its environment. */
+export interface Launch {
+  readonly command: readonly [program: string, ...args: string[]];
+  readonly env: Environment;
 }
 
 /** No daemon is running, and none was to be started. */
@@ -34,7 +42,9 @@ export async function reach(options: ReachOptions): Promise<Socket> {
   if (socket) return socket;
   if (path !== usual) throw new NoDaemon(`No daemon is listening on ${path}. Start it, or leave out --socket.`);
   if (options.start === false) throw new NoDaemon("No Garrison daemon is running. Start one with `garrison restart`.");
-  return start(path, env, options.executable ?? fileURLToPath(new URL("garrison.js", import.meta.url)));
+  if (options.launch) return start(path, options.launch());
+  const script = options.executable ?? fileURLToPath(new URL("garrison.js", import.meta.url));
+  return start(path, { command: [process.execPath, script], env });
 }
 
 async function tryConnect(path: string): Promise<Socket | undefined> {
@@ -51,9 +61,9 @@ async function tryConnect(path: string): Promise<Socket | undefined> {
   }
 }
 
-async function start(path: string, env: Environment, executable: string): Promise<Socket> {
+async function start(path: string, launch: Launch): Promise<Socket> {
   const deadline = performance.now() + START_MS;
-  let attempt = spawnDaemon(env, executable);
+  let attempt = spawnDaemon(launch);
   try {
     while (performance.now() < deadline) {
       await sleep(POLL_MS);
@@ -66,9 +76,11 @@ async function start(path: string, env: Environment, executable: string): Promis
         throw ending.code === EXIT.unusable ? new Unusable(message) : new Error(message);
       }
       // The daemon that held the lock may have been on its way out.
-      if (ending && performance.now() > ending.at + RESPAWN_MS) attempt = spawnDaemon(env, executable);
+      if (ending && performance.now() > ending.at + RESPAWN_MS) attempt = spawnDaemon(launch);
     }
-    throw new Error(`A daemon is running but did not answer within ${START_MS / 1000} s. See ${findPlaces(env).log}.`);
+    throw new Error(
+      `A daemon is running but did not answer within ${START_MS / 1000} s. See ${findPlaces(launch.env).log}.`,
+    );
   } finally {
     attempt.detach();
   }
@@ -80,8 +92,8 @@ interface Attempt {
   detach(): void;
 }
 
-function spawnDaemon(env: Environment, executable: string): Attempt {
-  const child = spawn(process.execPath, [executable, "serve"], {
+function spawnDaemon({ command: [program, ...args], env }: Launch): Attempt {
+  const child = spawn(program, [...args, "serve"], {
     // From the root folder, so that the daemon keeps no volume busy.
     cwd: "/",
     env: { ...env, GARRISON_HOME: env.GARRISON_HOME && resolve(env.GARRISON_HOME) },

@@ -1,0 +1,181 @@
+import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
+import type { PromptResult } from "../../protocol/rpc/session.ts";
+import type { PermissionChoice, PermissionRequest } from "../../protocol/rpc/update.ts";
+import type { TurnListener } from "../sdk/client.ts";
+import type { Choice } from "./messages.ts";
+import { type Link, Session, type SessionOptions } from "./session.ts";
+import { Transcript } from "./transcript.ts";
+
+const ENDINGS: Partial<Record<PromptResult["stopReason"], string>> = {
+  cancelled: "Cancelled.",
+  max_tokens: "The answer reached max_output_tokens.",
+  refusal: "The model declined.",
+};
+
+export interface ConversationOptions extends SessionOptions {
+  readonly onChange: () => void;
+  readonly onTurnEnd: () => void;
+}
+
+/** One session's turns, across restarts of the daemon and the editor. A failure becomes an item, never a rejection. */
+export class Conversation {
+  transcript = new Transcript();
+  readonly #options: ConversationOptions;
+  readonly #offers = new Map<number, (id: string) => void>();
+  readonly #session: Session;
+  #work: { readonly stop: AbortController; readonly done: Promise<void> } | undefined;
+
+  constructor(options: ConversationOptions) {
+    this.#options = options;
+    this.#session = new Session(options);
+  }
+
+  get busy(): boolean {
+    return this.#work !== undefined;
+  }
+
+  /** Brings back the stored session, if there is one. */
+  async restore(): Promise<void> {
+    if (this.#session.isDetached) await this.#run(() => this.#open());
+  }
+
+  send(text: string): Promise<void> {
+    return this.#run(async (signal) => {
+      // After any replay, and even if nothing can be reached, so that the words are not lost.
+      const link = await this.#open().finally(() => this.transcript.add({ type: "user", text }));
+      await this.#turn(link, signal, (listener) => link.client.prompt(link.sessionId, text, listener));
+    });
+  }
+
+  choose(index: number, id: string): void {
+    this.#offers.get(index)?.(id);
+  }
+
+  cancel(): void {
+    this.#work?.stop.abort();
+  }
+
+  async reset(): Promise<void> {
+    await this.close();
+    this.#session.forget();
+    this.#offers.clear();
+    this.transcript = new Transcript();
+    this.#options.onChange();
+  }
+
+  async close(): Promise<void> {
+    this.cancel();
+    await this.#work?.done;
+    this.#session.close();
+  }
+
+  async #run(work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
+    if (this.#work) return;
+    this.#withdraw();
+    const stop = new AbortController();
+    const done = work(stop.signal).then(
+      () => this.#finish(),
+      (error: unknown) => {
+        this.transcript.add({ type: "error", text: error instanceof Error ? error.message : String(error) });
+        this.#finish();
+      },
+    );
+    this.#work = { stop, done };
+    this.#options.onChange();
+    await done;
+  }
+
+  #finish(): void {
+    this.#work = undefined;
+    this.transcript.settle();
+    if (this.#session.interrupted) {
+      const choices = ["Resume", "Abandon"].map((label) => ({ id: label, label }));
+      const index = this.transcript.add({ type: "choices", text: "The last turn was interrupted.", choices });
+      this.#offer(index, choices, (id) => void this.#run((signal) => this.#recover(id === "Resume", signal)));
+    }
+    this.#options.onChange();
+    this.#options.onTurnEnd();
+  }
+
+  async #recover(resume: boolean, signal: AbortSignal): Promise<void> {
+    const link = await this.#open();
+    const { client, sessionId } = link;
+    if (!this.#session.interrupted) return;
+    if (resume) await this.#turn(link, signal, (listener) => client.resume(sessionId, listener));
+    else {
+      await client.call("_garrison/session/abandon", { sessionId });
+      this.#session.interrupted = false;
+    }
+  }
+
+  async #turn(
+    link: Link,
+    signal: AbortSignal,
+    start: (listener: TurnListener) => Promise<PromptResult>,
+  ): Promise<void> {
+    this.#options.onChange();
+    const onUpdate: TurnListener["onUpdate"] = (update) => {
+      this.transcript.show(update, link.cwd);
+      this.#options.onChange();
+    };
+    let result: PromptResult;
+    try {
+      signal.throwIfAborted();
+      result = await start({ signal, onUpdate, onPermission: (...asked) => this.#approve(link.cwd, ...asked) });
+    } catch (error) {
+      if (error === signal.reason) return void this.transcript.add({ type: "info", text: "Cancelled." });
+      // A resumed turn that then failed has ended; a refused one is still on offer.
+      if (error instanceof RpcError && error.code === CODE.turnFailed) this.#session.interrupted = false;
+      if (!this.#session.isDetached) throw error;
+      // The daemon went away, and its store knows how far the turn got.
+      await this.#open();
+      if (this.#session.interrupted) return;
+      throw error;
+    }
+    this.#session.interrupted = false;
+    const ending = ENDINGS[result.stopReason];
+    if (ending) this.transcript.add({ type: "info", text: ending });
+    const choices = result._meta.garrison.question?.choices?.map((label) => ({ id: label, label })) ?? [];
+    if (choices.length > 0)
+      this.#offer(this.transcript.add({ type: "choices", choices }), choices, (id) => void this.send(id));
+  }
+
+  #approve(root: string, { toolCall, options }: PermissionRequest, unwanted: AbortSignal): Promise<PermissionChoice> {
+    const { transcript } = this;
+    const index = transcript.call(toolCall, root);
+    return new Promise((resolve) => {
+      const choices = options.map(({ optionId, name }) => ({ id: optionId, label: name }));
+      const answer = (id: string): void => {
+        this.#offers.delete(index);
+        transcript.offer(index);
+        this.#options.onChange();
+        resolve(id as PermissionChoice);
+      };
+      this.#offer(index, choices, answer);
+      if (unwanted.aborted) answer("reject_once");
+      unwanted.addEventListener("abort", () => answer("reject_once"), { once: true });
+      this.#options.onChange();
+    });
+  }
+
+  #offer(index: number, choices: readonly Choice[], answer: (id: string) => void): void {
+    this.transcript.offer(index, choices);
+    this.#offers.set(index, (id) => choices.some((choice) => choice.id === id) && answer(id));
+  }
+
+  #withdraw(): void {
+    for (const index of this.#offers.keys()) this.transcript.offer(index);
+    this.#offers.clear();
+  }
+
+  async #open(): Promise<Link> {
+    const { link, replay, notice } = await this.#session.open();
+    if (replay) {
+      this.#offers.clear();
+      this.transcript = new Transcript();
+      for (const update of replay) this.transcript.show(update, link.cwd);
+    }
+    if (notice) this.transcript.add({ type: "warning", text: notice });
+    return link;
+  }
+}

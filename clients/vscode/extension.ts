@@ -1,0 +1,64 @@
+import * as vscode from "vscode";
+import type { Launch } from "../sdk/reach.ts";
+import { Suggestions } from "../sdk/suggestions.ts";
+import { ChatView } from "./chat-view.ts";
+import { Conversation } from "./conversation.ts";
+import { DOCUMENTS, GhostText } from "./ghost-text.ts";
+import { findLaunch } from "./launch.ts";
+import type { StoredSession } from "./session.ts";
+import { StatusItem } from "./status-item.ts";
+
+export function activate(context: vscode.ExtensionContext): void {
+  const suggestions = new Suggestions({ launch, folders });
+  const status = new StatusItem(suggestions);
+  const refresh = (): void => void status.refresh();
+  const conversation = new Conversation({
+    connect: { launch },
+    root,
+    stored: context.workspaceState.get<StoredSession>("session"),
+    store: (session) => void context.workspaceState.update("session", session),
+    onChange: () => chat.update(),
+    onTurnEnd: refresh,
+  });
+  const chat: ChatView = new ChatView(context.extensionUri, conversation);
+  const commands: Record<string, () => unknown> = {
+    "garrison.explain": () => status.explain(),
+    "garrison.openChat": () => chat.reveal(),
+    "garrison.cancel": () => conversation.cancel(),
+    "garrison.newSession": () => Promise.all([conversation.reset(), chat.reveal()]),
+    "garrison.saveContext": () => Promise.all([conversation.send("/save"), chat.reveal()]),
+  };
+
+  context.subscriptions.push(
+    status,
+    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(name, run)),
+    vscode.languages.registerInlineCompletionItemProvider(DOCUMENTS, new GhostText(suggestions, refresh)),
+    vscode.window.registerWebviewViewProvider("garrison.chat", chat, {
+      webviewOptions: { retainContextWhenHidden: true },
+    }),
+    vscode.window.onDidChangeActiveTextEditor(refresh),
+    vscode.window.onDidChangeWindowState(({ focused }) => focused && refresh()),
+    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("garrison") && refresh()),
+    { dispose: () => Promise.all([suggestions.close(), conversation.close()]) },
+  );
+  refresh();
+}
+
+function folders(): string[] {
+  return (vscode.workspace.workspaceFolders ?? []).flatMap(({ uri }) => (uri.scheme === "file" ? [uri.fsPath] : []));
+}
+
+function root(): string | undefined {
+  const active = vscode.window.activeTextEditor?.document.uri;
+  return (active && vscode.workspace.getWorkspaceFolder(active)?.uri.fsPath) ?? folders()[0];
+}
+
+function launch(): Launch {
+  // The manifest's machine scope already keeps a workspace's value out; this does not rely on it.
+  const setting = vscode.workspace.getConfiguration("garrison").inspect<unknown>("executable")?.globalValue;
+  return findLaunch({
+    setting: typeof setting === "string" ? setting.trim() : "",
+    env: process.env,
+    folders: folders(),
+  });
+}

@@ -1,0 +1,106 @@
+import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
+import type { SessionUpdate } from "../../protocol/rpc/update.ts";
+import { GarrisonClient } from "../sdk/client.ts";
+import type { ReachOptions } from "../sdk/reach.ts";
+
+export interface StoredSession {
+  readonly sessionId: string;
+  readonly cwd: string;
+}
+
+export interface SessionOptions {
+  readonly connect: ReachOptions;
+  /** Where a new session opens. */
+  readonly root: () => string | undefined;
+  readonly stored: StoredSession | undefined;
+  readonly store: (session: StoredSession | undefined) => void;
+}
+
+export interface Link extends StoredSession {
+  readonly client: GarrisonClient;
+}
+
+interface Opened {
+  readonly link: Link;
+  /** The whole history, if the session had to be loaded. */
+  readonly replay?: readonly SessionUpdate[];
+  readonly notice?: string | undefined;
+}
+
+/** The chat's session and the connection that holds it. It is loaded again whenever that connection is new. */
+export class Session {
+  /** A crash left a turn open, which must be resumed or abandoned. */
+  interrupted = false;
+  readonly #options: SessionOptions;
+  #stored: StoredSession | undefined;
+  #link: Link | undefined;
+
+  constructor(options: SessionOptions) {
+    this.#options = options;
+    this.#stored = options.stored;
+  }
+
+  /** There is a session, and no connection holds it. */
+  get isDetached(): boolean {
+    return this.#stored !== undefined && this.#link === undefined;
+  }
+
+  async open(): Promise<Opened> {
+    if (this.#link) return { link: this.#link };
+    const cwd = this.#stored?.cwd ?? this.#options.root();
+    if (cwd === undefined)
+      throw new Error("A turn works on a folder, and none is open. Open one with File > Open Folder.");
+    const replay: SessionUpdate[] = [];
+    const client = await GarrisonClient.connect({
+      ...this.#options.connect,
+      onUpdate: (update) => replay.push(update),
+    });
+    try {
+      const earlier = this.#stored;
+      const loaded = earlier !== undefined && (await this.#load(client, earlier));
+      const link = { client, cwd, sessionId: loaded ? earlier.sessionId : await client.newSession(cwd) };
+      this.#remember({ sessionId: link.sessionId, cwd });
+      this.#link = link;
+      void client.closed.then(() => {
+        if (this.#link === link) this.#link = undefined;
+      });
+      if (loaded) return { link, replay, notice: client.versionMismatch };
+      return {
+        link,
+        notice: earlier
+          ? "The daemon no longer has the earlier session, so this is a new one."
+          : client.versionMismatch,
+      };
+    } catch (error) {
+      client.close();
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.#link?.client.close();
+    this.#link = undefined;
+  }
+
+  forget(): void {
+    this.interrupted = false;
+    this.#remember(undefined);
+  }
+
+  async #load(client: GarrisonClient, session: StoredSession): Promise<boolean> {
+    this.interrupted = false;
+    try {
+      const { _meta } = await client.call("session/load", { ...session, mcpServers: [] });
+      this.interrupted = _meta.garrison.interruptedTurn !== undefined;
+      return true;
+    } catch (error) {
+      if (error instanceof RpcError && error.code === CODE.unknownSession) return false;
+      throw error;
+    }
+  }
+
+  #remember(session: StoredSession | undefined): void {
+    this.#stored = session;
+    this.#options.store(session);
+  }
+}

@@ -1,0 +1,78 @@
+import * as vscode from "vscode";
+import type { Suggestions } from "../sdk/suggestions.ts";
+import { isEnabled } from "./ghost-text.ts";
+
+const LOOKS = {
+  ready: "$(shield) Garrison",
+  off: "$(circle-slash) Garrison: off",
+  refused: "$(lock) Garrison: refused",
+  trouble: "$(warning) Garrison: needs attention",
+  unavailable: "$(debug-disconnect) Garrison: not running",
+} as const;
+
+interface Standing {
+  readonly state: keyof typeof LOOKS;
+  readonly message: string;
+}
+
+/** The state of suggestions in the active document. It speaks only when clicked. */
+export class StatusItem {
+  readonly #item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right, 100);
+  readonly #suggestions: Suggestions;
+  #asked = 0;
+
+  constructor(suggestions: Suggestions) {
+    this.#suggestions = suggestions;
+    this.#item.name = "Garrison";
+    this.#item.text = "$(loading~spin) Garrison: starting";
+    this.#item.command = "garrison.explain";
+    this.#item.show();
+  }
+
+  async refresh(): Promise<Standing> {
+    const mine = ++this.#asked;
+    const standing = await this.#standing(vscode.window.activeTextEditor?.document);
+    // An answer about the last document may come after the one about this.
+    if (mine !== this.#asked) return standing;
+    this.#item.text = LOOKS[standing.state];
+    this.#item.tooltip = standing.message;
+    this.#item.backgroundColor =
+      standing.state === "unavailable" ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    return standing;
+  }
+
+  async explain(): Promise<void> {
+    const { state, message } = await this.refresh();
+    // A notification turns [text](target) into a link, and a reason may quote a policy or a provider.
+    const text = message.replaceAll("](", "] (");
+    const actions = state === "off" || state === "unavailable" ? ["Open Settings"] : [];
+    const chosen = await (state === "ready" || state === "off"
+      ? vscode.window.showInformationMessage(text, ...actions)
+      : vscode.window.showWarningMessage(text, ...actions));
+    if (chosen) await vscode.commands.executeCommand("workbench.action.openSettings", "@ext:garrison.garrison");
+  }
+
+  dispose(): void {
+    this.#item.dispose();
+  }
+
+  async #standing(document: vscode.TextDocument | undefined): Promise<Standing> {
+    if (!isEnabled(document))
+      return { state: "off", message: "Suggestions are off here. Turn on the setting garrison.suggestions.enabled." };
+    if (!vscode.workspace.getConfiguration("editor", document).get("inlineSuggest.enabled", true))
+      return {
+        state: "off",
+        message: "The editor hides ghost text. Turn on the setting editor.inlineSuggest.enabled.",
+      };
+    const { state, message, status } = await this.#suggestions.explain(document?.uri.toString());
+    if (!status) return { state: "unavailable", message };
+    if (state !== "ready") return { state, message };
+    const provider = status.providers.find(({ usedFor }) => usedFor.includes("completion"));
+    const policy = status.policy.inForce;
+    const facts = [
+      provider && `Provider: ${provider.name}.`,
+      policy && `Policy: ${policy.name}, version ${policy.version}.`,
+    ];
+    return { state, message: [message, ...facts].filter(Boolean).join(" ") };
+  }
+}

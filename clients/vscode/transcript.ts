@@ -1,0 +1,60 @@
+import type { SessionUpdate, ToolCallView } from "../../protocol/rpc/update.ts";
+import { callItem } from "./call-item.ts";
+import type { Choice, Item, PlanEntry } from "./messages.ts";
+
+const SPEAKERS = { user_message_chunk: "user", agent_message_chunk: "answer", agent_thought_chunk: "thought" } as const;
+
+/** What the chat view shows. An item is replaced, never changed, so the view can tell what is new. */
+export class Transcript {
+  readonly items: Item[] = [];
+  plan: readonly PlanEntry[] = [];
+  readonly #calls = new Map<string, number>();
+
+  add(item: Item): number {
+    return this.items.push(item) - 1;
+  }
+
+  show(update: SessionUpdate, root: string): void {
+    if ("toolCallId" in update) {
+      // A provider may use an id again in a later call.
+      if (update.sessionUpdate === "tool_call") this.#calls.delete(update.toolCallId);
+      this.call(update, root);
+    } else if (update.sessionUpdate === "plan") this.plan = update.entries;
+    else if (update.sessionUpdate === "notice") this.add({ type: update.severity, text: update.title });
+    else if ("content" in update) {
+      const { content } = update;
+      const type = SPEAKERS[update.sessionUpdate];
+      const text =
+        content.type === "text"
+          ? content.text
+          : `(${content.type === "resource" ? content.resource.uri : content.uri})`;
+      const last = this.items.at(-1);
+      if (last?.type === type && type !== "user") this.items[this.items.length - 1] = { type, text: last.text + text };
+      else this.add({ type, text });
+    }
+  }
+
+  /** Gives the call's index. */
+  call(update: ToolCallView, root: string): number {
+    const index = this.#calls.get(update.toolCallId) ?? this.items.length;
+    const before = this.items[index];
+    this.items[index] = callItem(before?.type === "call" ? before : undefined, update, root);
+    this.#calls.set(update.toolCallId, index);
+    return index;
+  }
+
+  /** Sets an item's buttons, or takes them away. */
+  offer(index: number, choices?: readonly Choice[]): void {
+    const item = this.items[index];
+    if (item?.type === "call") this.items[index] = { ...item, choices };
+    if (item?.type === "choices") this.items[index] = { ...item, choices: choices ?? [] };
+  }
+
+  /** Once no turn runs, no call may look as if it did. */
+  settle(): void {
+    for (const [index, item] of this.items.entries()) {
+      if (item.type === "call" && (item.status === "pending" || item.status === "in_progress"))
+        this.items[index] = { ...item, status: "stopped", choices: undefined };
+    }
+  }
+}
