@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
@@ -14,7 +15,7 @@ rmSync("dist", { recursive: true, force: true });
 
 // One bundle in lazy chunks, since reading hundreds of small modules would double a command's start-up.
 await build({
-  entryPoints: { garrison: "clients/cli/main.ts" },
+  entryPoints: { garrison: "clients/cli/main.ts", sdk: "clients/sdk/index.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -29,3 +30,4 @@ await build({
   logLevel: "warning",
 });
 chmodSync("dist/garrison.js", 0o755);
+execFileSync("node_modules/.bin/tsc", ["-p", "clients/sdk"], { stdio: "inherit" });

@@ -30,12 +30,15 @@ export function define(parent: Command, definition: Definition): Command {
     command.addOption(option);
   }
   if (definition.reports !== false) command.option("--json", "print JSON");
-  command.addHelpText("after", `\nExample:\n  garrison ${definition.example}`);
-  return command.action(async (...inputs: unknown[]) => {
+  return withExample(command, definition.example).action(async (...inputs: unknown[]) => {
     try {
       process.exitCode = await (await definition.load()).run(...(inputs as never[]));
     } catch (error) {
       process.exitCode = reportFailure(error, command.opts());
     }
   });
+}
+
+export function withExample(command: Command, example: string): Command {
+  return command.addHelpText("after", `\nExample:\n  garrison ${example}`);
 }

@@ -3,8 +3,10 @@ import { errorCode } from "../../protocol/system-error.ts";
 import { buildProgram } from "./program.ts";
 
 // A reader that has had enough, such as `head`, is no failure, and must not change the command's verdict.
-process.stdout.on("error", (error) => {
-  if (errorCode(error) !== "EPIPE") throw error;
-});
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    if (errorCode(error) !== "EPIPE") throw error;
+  });
+}
 
 await buildProgram().parseAsync();

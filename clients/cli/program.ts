@@ -1,10 +1,12 @@
 import { Command } from "commander";
 import { EXIT } from "../../protocol/exit.ts";
 import { VERSION } from "../../protocol/version.ts";
-import { define } from "./define.ts";
+import { define, withExample } from "./define.ts";
 import { printable } from "./output.ts";
+import { defineContext } from "./program-context.ts";
 import { defineEval } from "./program-eval.ts";
 import { definePolicy } from "./program-policy.ts";
+import { defineSetup } from "./program-setup.ts";
 import { defineTrailChecks } from "./program-trail-checks.ts";
 import { defineTrailUpkeep } from "./program-trail-upkeep.ts";
 import { defineTrailViews } from "./program-trail-views.ts";
@@ -15,9 +17,13 @@ export function buildProgram(): Command {
     .version(VERSION)
     .configureOutput({ outputError: (message, write) => write(printable(message)) })
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.unusable));
-  defineEveryday(program);
-  definePolicy(program.command("policy").description("write, sign, install and inspect policies"));
-  const trail = program.command("trail").description("check, read and ship the audit trail");
+  defineEveryday(withExample(program, "complete src/app.ts:12:5"));
+  defineSetup(program);
+  const group = (name: string, summary: string, example: string): Command =>
+    withExample(program.command(name).description(summary), example);
+  definePolicy(group("policy", "write, sign, install and inspect policies", "policy show"));
+  defineContext(group("context", "save and find what earlier sessions worked out", "context list"));
+  const trail = group("trail", "check, read and ship the audit trail", "trail verify");
   for (const defineSome of [defineTrailChecks, defineTrailViews, defineTrailUpkeep]) defineSome(trail);
   defineEval(program);
   defineDaemon(program);
@@ -61,21 +67,12 @@ function defineEveryday(program: Command): void {
     load: () => import("./commands/usage.ts"),
   });
   define(program, {
-    usage: "init",
-    summary: "write a starter config and policy; never overwrites",
-    example: "init --provider ollama --model qwen2.5-coder:1.5b",
-    options: {
-      "--provider <type>": "ollama, llama.cpp, openai or anthropic",
-      "--model <name>": "the provider's model",
-      "--base-url <url>": "the provider's endpoint, if not the usual one",
-    },
-    load: () => import("./commands/init.ts"),
-  });
-  define(program, {
-    usage: "enrol",
-    summary: "print what a policy's author needs to give this install a seat",
-    example: "enrol --json",
-    load: () => import("./commands/enrol.ts"),
+    usage: "lsp",
+    summary: "serve inline completions to an LSP editor over stdio",
+    example: "lsp --stdio",
+    options: { "--stdio": "the default, and the only way", "--clientProcessId <pid>": "exit when this process does" },
+    reports: false,
+    load: () => import("./commands/lsp.ts"),
   });
   define(program, {
     usage: "acp",

@@ -105,7 +105,10 @@ async function ruleOnAction(
     answer = await seekApproval(bench, { sessionId: work.session.id, view, grant, waitMs: approvalMs }, signal);
   }
   if (answer.decision !== "allow") {
-    const why = answer.decidedBy === "user" ? "The user rejected this call" : "The user did not answer in time";
+    const why =
+      answer.decidedBy === "user"
+        ? "This call needs the user's approval and was refused it"
+        : "The user did not answer in time";
     return { ...answer, rule, stop: `${why}, so it did not run. Do not repeat it unless they ask.` };
   }
   // The policy may have changed during a rehearsal or while the user was deciding, and nothing beats a deny.

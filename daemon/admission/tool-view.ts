@@ -1,7 +1,7 @@
 import type { ToolCallView, ToolContent } from "../../protocol/rpc/update.ts";
 import { cutMiddle } from "../conversation/cut.ts";
 import type { ToolCall } from "../conversation/message.ts";
-import type { Action, FileChange, Tool } from "../conversation/tool.ts";
+import { type Action, type FileChange, shownArguments, type Tool } from "../conversation/tool.ts";
 
 /** All the diffs of one call, well within one message even when every character is escaped. */
 const MAX_DIFF_CHARACTERS = 1_000_000;
@@ -20,7 +20,8 @@ export function viewOf(call: ToolCall, args: object | undefined, tool?: Tool, ac
     title: action?.title ?? call.name.slice(0, 100),
     kind: tool?.kind ?? "other",
     status: "pending",
-    rawInput: !tool?.quiet && call.arguments.length <= MAX_INPUT_CHARACTERS ? args : undefined,
+    rawInput:
+      !tool?.quiet && call.arguments.length <= MAX_INPUT_CHARACTERS ? args && shownArguments(tool, args) : undefined,
     locations: action?.paths?.slice(0, 100).map((path) => ({ path })),
     content:
       changes.length > 0 ? changes.map((change) => diffOf(change, MAX_DIFF_CHARACTERS / changes.length)) : undefined,

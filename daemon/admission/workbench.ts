@@ -35,6 +35,7 @@ export interface WorkbenchDependencies {
 /** One client's tools in one session: the catalogue, its MCP servers, and what the user has always allowed. */
 export class Workbench {
   readonly grants = new Set<string>();
+  callsInStep = 1;
   readonly client: Client;
   readonly #deps: WorkbenchDependencies;
   readonly sitting: Sitting;
@@ -105,8 +106,11 @@ export class Workbench {
   limits(): Pick<Bounds, "namer" | "resultBytes"> {
     const { config, policies, namer } = this.#deps;
     const { turnProvider, turns } = config;
-    // One result must leave room in the context for the conversation that asked for it.
-    const room = turnProvider.type === "builtin" ? turns.resultBytes : Math.max(1000, turnProvider.contextTokens * 1.6);
+    // One step's results must leave room in the context for the conversation that asked for them.
+    const room =
+      turnProvider.type === "builtin"
+        ? turns.resultBytes
+        : Math.max(1000, (turnProvider.contextTokens * 1.6) / this.callsInStep);
     return {
       namer: policies.standing.inForce?.policy.content.secrets === "allow" ? undefined : namer,
       resultBytes: Math.floor(Math.min(turns.resultBytes, room)),

@@ -3,6 +3,7 @@ import { matchesWildcard } from "../../protocol/policy/wildcard.ts";
 import type { Question } from "../../protocol/rpc/session.ts";
 import type { Companion, Feature, Parting, TurnEnd, TurnView } from "../conversation/feature.ts";
 import type { Log } from "../conversation/log.ts";
+import { typedText } from "../conversation/message.ts";
 import type { Policies } from "../policy/policies.ts";
 import type { SessionFacts } from "../store/session-facts.ts";
 import { Inquiry } from "./inquiry.ts";
@@ -29,8 +30,7 @@ export class Arguments implements Feature {
 
   join({ session, request }: TurnView): Companion {
     const pending = this.#open.get(session.id);
-    const typed = request.parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
-    const inquiry = new Inquiry([...(pending?.typed ?? []), typed], pending?.supplied ?? []);
+    const inquiry = new Inquiry([...(pending?.typed ?? []), typedText(request)], pending?.supplied ?? []);
     let rules: readonly ArgumentRule[] = [];
     return {
       tools: [inquiry.tool()],
@@ -86,10 +86,11 @@ export class Arguments implements Feature {
   }
 }
 
-/** Without the letter case, marks and spacing in which two copies of a sentence differ. */
+/** Without the letter case, marks and spacing in which two copies of a sentence differ. A question mark counts. */
 function plain(text: string): string {
   return text
     .toLowerCase()
-    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .replace(/[^\p{L}\p{N}?？]+/gu, " ")
+    .replace(/ (?=[?？])/g, "")
     .trim();
 }

@@ -89,7 +89,7 @@ export class Inquiry {
         each.origin === "inferred" ? `${each.rule.name} is ${each.value} (${each.why})` : [],
       ),
     );
-    const grave = findings.filter(({ rule, value = "" }) => rule.confirm.some((each) => sameValue(each, value)));
+    const grave = findings.filter(({ rule, value = "" }) => needsConsent(rule, value));
     const consent = `confirm that ${grave.map(({ rule, value }) => `${rule.name} is ${value}`).join(" and ")}`;
     return { fields, ask: grave[0] && { rule: grave[0].rule.id, consent } };
   }
@@ -105,4 +105,12 @@ export class Inquiry {
   #ask(text: string, choices: readonly string[] | undefined): void {
     this.question ??= { id: randomUUID(), text, choices: choices?.length ? choices : undefined };
   }
+}
+
+/** A tool may well take "prod" or "production-eu" to mean "production". */
+function needsConsent({ confirm, choices }: ArgumentRule, value: string): boolean {
+  const given = value.trim().toLowerCase();
+  const listed = choices.some((choice) => sameValue(choice, value));
+  const resembles = (each: string): boolean => given.includes(each) || (given.length >= 3 && each.startsWith(given));
+  return confirm.some((each) => sameValue(each, value) || (!listed && resembles(each.toLowerCase())));
 }

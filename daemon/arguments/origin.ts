@@ -1,6 +1,6 @@
 import type { ArgumentRule } from "../../protocol/policy/rule-schemas.ts";
 import { matchesWildcard } from "../../protocol/policy/wildcard.ts";
-import { mentionOf, occurrences } from "./mentions.ts";
+import { type Mention, mentionIn, mentionOf } from "./mentions.ts";
 
 /** A successful call's result. */
 export interface Supplied {
@@ -33,18 +33,28 @@ export function valuesIn(argument: unknown): string[] {
 /** Where one value came from. An argument that was left out has no `value`, and must be filled in or asked for. */
 export function provenanceOf(rule: ArgumentRule, value: string | undefined, { typed, supplied }: Evidence): Provenance {
   const is = (other: string): boolean => value !== undefined && sameValue(value, other);
-  const mention = value === undefined ? undefined : mentionOf(typed, value);
-  if (mention === "affirmed") return { origin: "stated" };
-  if (value !== undefined && !mention && supplied.some((result) => wires(rule, value, result)))
-    return { origin: "wired" };
-
-  const open = (values: readonly string[]): string[] =>
-    [...new Set(values)].filter((each) => mentionOf(typed, each) !== "negated");
+  const said = (phrase: string): Mention | undefined => mentionOf(typed, phrase)?.mention;
+  const open = (values: readonly string[]): string[] => [...new Set(values)].filter((each) => said(each) !== "negated");
   const fallback = open(rule.default !== undefined ? [rule.default] : rule.choices.length === 1 ? rule.choices : []);
-  const phrases = rule.infer.filter(({ phrase }) => mentionOf(typed, phrase) === "affirmed");
+  const phrases = rule.infer.filter(({ phrase }) => said(phrase) === "affirmed");
   const implied = open(phrases.map((each) => each.value));
   const known = open([...rule.choices, ...fallback, ...rule.infer.map((each) => each.value)]);
-  const stated = known.filter((each) => mentionOf(typed, each) === "affirmed");
+  // A choice in a later answer corrects one in an earlier.
+  const affirmed = known
+    .filter((each) => said(each) === "affirmed")
+    .map((each) => ({ each, at: mentionOf(typed, each)?.at ?? 0 }));
+  const latest = Math.max(0, ...affirmed.map(({ at }) => at));
+  const stated = affirmed.flatMap(({ each, at }) => (at === latest ? each : []));
+
+  const own = value === undefined ? undefined : mentionOf(typed, value);
+  if (own?.mention === "affirmed" && own.at >= latest) return { origin: "stated" };
+  if (
+    [...known, ...rule.infer.map(({ phrase }) => phrase)].some((each) => said(each) === "doubtful") &&
+    stated.length === 0
+  )
+    return { origin: "unknown" };
+  if (value !== undefined && !own && stated.length === 0 && supplied.some((result) => wires(rule, value, result)))
+    return { origin: "wired" };
 
   const lower = value === undefined || [...implied, ...fallback].some(is);
   if (stated.length === 1 || (stated.length > 1 && lower && value !== undefined))
@@ -64,8 +74,9 @@ function wires({ sources, choices }: ArgumentRule, value: string, { tool, text }
   if (!sources.some((source) => matchesWildcard(source, tool))) return false;
   const leaves = jsonValues(text);
   const holds = (each: string): boolean =>
-    leaves ? leaves.some((leaf) => sameValue(leaf, each)) : occurrences(text, each).length > 0;
-  return holds(value) && !choices.some((other) => !sameValue(other, value) && holds(other));
+    leaves ? leaves.some((leaf) => sameValue(leaf, each)) : mentionIn(text, each) !== undefined;
+  const denied = !leaves && mentionIn(text, value) !== "affirmed";
+  return !denied && holds(value) && !choices.some((other) => !sameValue(other, value) && holds(other));
 }
 
 function jsonValues(text: string): string[] | undefined {

@@ -29,7 +29,7 @@ export function argumentsSection(rules: readonly ArgumentRule[], pending: Pendin
 
 function describe({ tool, name, choices, default: usual, infer, sources, confirm }: ArgumentRule): string {
   const facts = [
-    choices.length > 0 && `one of ${choices.join(", ")}`,
+    choices.length > 0 && `usually one of ${choices.join(", ")}`,
     sources.length > 0 && `may come from ${sources.join(" or ")}`,
     ...infer.map(({ phrase, value }) => `"${phrase}" means ${value}`),
     usual !== undefined && `otherwise ${usual}`,

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Action, type Tool, type ToolContext, ToolFailure } from "./tool.ts";
 
 export interface ToolDefinition<Schema extends z.ZodObject>
-  extends Pick<Tool, "name" | "description" | "kind" | "quiet"> {
+  extends Pick<Tool, "name" | "description" | "kind" | "quiet" | "unshown"> {
   readonly schema: Schema;
   prepare(args: z.output<Schema>, context: ToolContext): Action | Promise<Action>;
 }

@@ -75,3 +75,8 @@ export function partText(part: UserPart): string {
       return `[${part.name}](${part.uri})`;
   }
 }
+
+/** The user's own words, without what was attached. */
+export function typedText({ parts }: UserMessage): string {
+  return parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+}

@@ -81,6 +81,8 @@ export interface Tool extends ToolSpec {
   readonly kind: ToolKind;
   /** Its arguments are not shown to the user. */
   readonly quiet?: boolean;
+  /** Arguments that only the tool sees: neither the user, nor the history that goes back to the model. */
+  readonly unshown?: readonly string[];
   /** Changes nothing. Both this and `run` throw `ToolFailure` for whatever the model can act on. */
   prepare(args: Readonly<Record<string, unknown>>, context: ToolContext): Action | Promise<Action>;
 }
@@ -95,4 +97,9 @@ export class ToolFailure extends Error {
     super(message);
     this.denial = denial;
   }
+}
+
+/** A call's arguments without those that its tool keeps to itself. */
+export function shownArguments(tool: Pick<Tool, "unshown"> | undefined, args: object): object {
+  return Object.fromEntries(Object.entries(args).filter(([name]) => !tool?.unshown?.includes(name)));
 }

@@ -19,6 +19,8 @@ const CREDENTIALS = [
     ".config/op",
   ],
   ...[".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".vault-token", ".config/git/credentials"],
+  // Also when GARRISON_HOME points elsewhere, as it does for an evaluation.
+  ...[".config/garrison", ".local/share/garrison", ".local/state/garrison"],
   ...[".cargo/credentials.toml", ".terraform.d/credentials.tfrc.json", ".local/share/keyrings", "Library/Keychains"],
 ];
 

@@ -3,8 +3,8 @@ import type { ChatAnswer, ChatListener, ChatRequest, GovernedChat } from "../adm
 import type { Screen } from "../admission/screen.ts";
 import { abortable } from "../conversation/abort.ts";
 import type { Client } from "../conversation/client.ts";
-import type { AssistantMessage, Message, UserMessage } from "../conversation/message.ts";
-import type { ToolSpec } from "../conversation/tool.ts";
+import type { AssistantMessage, Message, ToolCall, UserMessage } from "../conversation/message.ts";
+import { shownArguments, type Tool } from "../conversation/tool.ts";
 import { addUsage, type Cost, totalTokens } from "../conversation/usage.ts";
 import { elidable, isNearlyFull, summarise, tokensOf } from "./compaction.ts";
 import { deltaUpdate } from "./history.ts";
@@ -58,6 +58,13 @@ export class Dialogue {
     this.#setting.record.add(this.#setting.work.turnId, message);
   }
 
+  /** Adds a message, unless the model is still being shown the same one. */
+  addOnce(message: Message): void {
+    const wanted = JSON.stringify(message);
+    if (!this.#messages.some((each) => each.role === message.role && JSON.stringify(each) === wanted))
+      this.add(message);
+  }
+
   /** Garrison's own words to the user, shown and kept as part of the answer. */
   say(words: string): void {
     const { client, record, work } = this.#setting;
@@ -71,7 +78,7 @@ export class Dialogue {
   /** Streams one answer to the client, and adds it. `secrets` are those in what is new since the last. */
   async answer(
     system: string,
-    specs: readonly ToolSpec[],
+    specs: readonly Tool[],
     secrets: readonly string[],
   ): Promise<AssistantMessage & Pick<ChatAnswer, "stop">> {
     const { chat, client, record, work, signal } = this.#setting;
@@ -94,7 +101,11 @@ export class Dialogue {
       signal,
     );
     if (!usage.estimated) this.#density = Math.min(4, Math.max(1, usage.input / size()));
-    const message: AssistantMessage = { role: "assistant", ...said, ...(calls?.length && { calls, thoughtForm }) };
+    const message: AssistantMessage = {
+      role: "assistant",
+      ...said,
+      ...(calls?.length && { calls: calls.map((call) => recorded(call, specs)), thoughtForm }),
+    };
     this.add(message);
 
     const cost = this.cost.usd > 0 ? { amount: this.cost.usd, currency: "USD" as const } : undefined;
@@ -105,7 +116,7 @@ export class Dialogue {
       size: context,
       cost,
     });
-    return { ...message, stop };
+    return { ...message, calls, stop };
   }
 
   async #makeRoom(tokens: () => number, secrets: readonly string[]): Promise<void> {
@@ -153,5 +164,15 @@ export class Dialogue {
         record.spend(work.turnId, this.cost);
       },
     };
+  }
+}
+
+function recorded(call: ToolCall, tools: readonly Tool[]): ToolCall {
+  const tool = tools.find(({ name }) => name === call.name);
+  if (!tool?.unshown) return call;
+  try {
+    return { ...call, arguments: JSON.stringify(shownArguments(tool, JSON.parse(call.arguments))) };
+  } catch {
+    return { ...call, arguments: "{}" };
   }
 }

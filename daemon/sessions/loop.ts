@@ -81,6 +81,7 @@ export class Loop {
   /** One at a time, and every call gets a result. */
   async #runCalls(step: Step, calls: readonly ToolCall[], cutOff: boolean): Promise<void> {
     const { bench, dialogue, record, settings, work, signal } = this.#setting;
+    bench.callsInStep = Math.max(1, calls.length);
     for (const [index, call] of calls.entries()) {
       if (cutOff || signal.aborted || this.#halted()) {
         dialogue.add(notRun(call, cutOff ? "the answer was cut off; make smaller calls" : "the turn ended first"));

@@ -142,7 +142,7 @@ export class Turn {
         seal: (fields) => admission.sealAfter(this.#work, { ...fields, turn: turnId }),
       });
       this.#companions.push(companion);
-      if (companion.opening && !resumed) this.#dialogue.add(aside(companion.opening));
+      if (companion.opening && !resumed) this.#dialogue.addOnce(aside(companion.opening));
     }
   }
 

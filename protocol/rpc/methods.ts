@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type * as completion from "./completion.ts";
+import type * as context from "./context.ts";
 import type * as daemon from "./daemon.ts";
 import type * as directive from "./directive.ts";
 import type { Method, ResultOf } from "./method.ts";
@@ -12,6 +13,7 @@ type MethodsOf<Family> = Extract<Family[keyof Family], Method>;
 
 type AnyMethod =
   | MethodsOf<typeof completion>
+  | MethodsOf<typeof context>
   | MethodsOf<typeof daemon>
   | MethodsOf<typeof directive>
   | MethodsOf<typeof policy>

@@ -39,6 +39,10 @@ export type SessionUpdate =
       readonly _meta?: { readonly garrison: { readonly notice: Notice["severity"] } };
     }
   | ({ readonly sessionUpdate: "tool_call" | "tool_call_update" } & ToolCallView)
+  | {
+      readonly sessionUpdate: "available_commands_update";
+      readonly availableCommands: readonly { readonly name: string; readonly description: string }[];
+    }
   | { readonly sessionUpdate: "plan"; readonly entries: readonly PlanEntryView[] }
   | {
       readonly sessionUpdate: "usage_update";

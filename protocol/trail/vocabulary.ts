@@ -29,6 +29,7 @@ export const KINDS: Readonly<Record<string, readonly string[]>> = {
     "estimated",
     "usd",
     "question",
+    "context",
   ],
   tool: [
     ...WORK,

@@ -80,7 +80,9 @@ export class WireClient {
 
   updates(kind) {
     const all = this.received.filter(({ method }) => method === "session/update").map(({ params }) => params.update);
-    return all.filter(({ sessionUpdate }) => kind === undefined || sessionUpdate === kind);
+    return all.filter(({ sessionUpdate }) =>
+      kind ? sessionUpdate === kind : sessionUpdate !== "available_commands_update",
+    );
   }
 
   waitForUpdate(kind, from = 0) {

@@ -28,7 +28,9 @@ export class Keyboard {
     let pause: NodeJS.Timeout | undefined;
     return new Promise((resolve) => {
       const finish = (): void => {
-        resolve([...lines, reader.line].join("\n").trim());
+        // A paste that ends in the middle of a line waits for Enter.
+        if (reader.line !== "") return;
+        resolve(lines.join("\n").trim());
         reader.close();
       };
       reader.on("history", (history) => {

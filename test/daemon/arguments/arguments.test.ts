@@ -89,8 +89,8 @@ test("a lower-ranked value does not run, and the model is given the right one", 
 test("a confirm value needs consent every time, even when stated and allowed", async () => {
   const { model, session, ran } = await guarded(`${ENVIRONMENT}confirm = ["production"]`);
   const asked = approving(session.client, "allow_once", "allow_always");
-  model.queue(calling(deploy("production"), deploy("Production")));
-  await session.prompt("Deploy to production");
+  model.queue(calling(deploy("production"), deploy("Prod")));
+  await session.prompt("Deploy to production, I mean prod");
   expect(asked.map(({ options }) => options.length)).toEqual([2, 2]);
   expect(asked[0].toolCall.title).toContain("environment is production");
   expect(ran()).toEqual(["deploy production"]);
@@ -99,6 +99,7 @@ test("a confirm value needs consent every time, even when stated and allowed", a
 test.each([
   ["also streamed", "Which branch, then?"],
   ["did not stream", ""],
+  ["only spoke of", "I wonder which branch then."],
 ])("a question of the model's own, which it %s, is seen once", async (name, text) => {
   const { rig, model, session } = await guarded("");
   model.queue({ text, calls: [call("ask_user", { question: "Which branch, then?" })] });

@@ -14,6 +14,14 @@ test.each([
   ["Don't forget to deploy to production", true],
   ["Don't run the tests. Deploy to production", true],
   ["部署到production环境", true],
+  ["Skip the tests and deploy to production", true],
+  ["If there are no errors deploy to production", true],
+  ["Do not, under any circumstances, deploy to production.", false],
+  ["Do NOT use: production", false],
+  ["Do not touch these:\n- staging\n- production", false],
+  ["Anywhere besides production", false],
+  ["Deploy without touching production", false],
+  ["production won't do", false],
   ["Deploy to pre-production", false],
   ["See production.example.com and config/production", false],
   ["Fix the reproduction", false],
@@ -39,6 +47,9 @@ test.each([
   ["Deploy", "production", { origin: "unknown" }],
   ["Deploy, though not to dev", "dev", { origin: "unknown" }],
   ["This is not a pre-release", "staging", { origin: "unknown" }],
+  ["Deploy to staging. Don't restart staging afterwards", "dev", { origin: "unknown" }],
+  ["Deploy without tests to staging", "dev", { origin: "unknown" }],
+  ["Deploy, though not to production", "dev", { origin: "inferred", why: "the default" }],
   ["Deploy", "", { origin: "unknown" }],
 ])("after %s, %s is %o", (text, value, provenance) => {
   expect(provenanceOf(FULL, value, { typed: [text], supplied: [] })).toEqual(provenance);
@@ -50,6 +61,7 @@ test.each([
   ["find", '["staging","dev"]', "unknown"],
   ["find", "staging or production", "unknown"],
   ["find", "staging-2", "unknown"],
+  ["find", "No environment named staging exists", "unknown"],
   ["read_file", "staging", "unknown"],
 ])("from %s giving %s, staging is %s", (tool, text, origin) => {
   expect(provenanceOf(PLAIN, "staging", { typed: ["Deploy"], supplied: [{ tool, text }] }).origin).toBe(origin);
@@ -60,4 +72,14 @@ test("the only choice is inferred", () => {
     origin: "inferred",
     why: "the only choice",
   });
+});
+
+test("a later answer corrects an earlier choice, and no result overrules the user", () => {
+  const right = { origin: "outranked", right: ["dev"] };
+  expect(provenanceOf(PLAIN, "staging", { typed: ["Deploy to staging", "3. Actually use dev"], supplied: [] })).toEqual(
+    right,
+  );
+  expect(
+    provenanceOf(PLAIN, "staging", { typed: ["Deploy to dev"], supplied: [{ tool: "find", text: "staging" }] }),
+  ).toEqual(right);
 });

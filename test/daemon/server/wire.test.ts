@@ -38,6 +38,7 @@ test("a line is refused as soon as it passes 8 MiB, once, and other clients neve
 
 test("blank lines, stray responses and unknown notifications get no answer", async () => {
   const { rig, model, session } = await startRig();
+  await session.client.waitForUpdate("available_commands_update");
   const before = session.client.received.length;
   const params = { sessionId: session.id, prefix: "a", suffix: "" };
   session.client.write('\n \r\n{"jsonrpc":"2.0","id":99,"result":1}\n{"jsonrpc":"2.0","method":"$/cancelRequest"}\n');
@@ -54,7 +55,12 @@ test("requests that share an id, or have a null one, are each answered", async (
   const ids = ["7", "7", 0, null];
   session.client.write(ids.map((id) => request({ id, method: "_garrison/policy/show" })).join(""));
   await session.client.waitFor(({ id }) => id === null);
-  expect(session.client.received.slice(-4).map(({ id }) => id)).toEqual(ids);
+  expect(
+    session.client.received
+      .filter(({ method }) => !method)
+      .slice(-4)
+      .map(({ id }) => id),
+  ).toEqual(ids);
 });
 
 test("initialize comes first, and answers any version with 1", async () => {

@@ -213,3 +213,11 @@ test("near the context's size, older history is summarised; calls keep their res
   await again.prompt();
   expect(model.requests.at(-1).raw).toMatch(/^(?!.*FILE0).*THE SUMMARY.*THE REQUEST.*FILE7/);
 });
+
+test("the results of one step share the room in the context, so the model sees each of them", async () => {
+  const { rig, model, session } = await startRig({ config: (url) => providerConfig(url, "context_tokens = 8000") });
+  rig.write("big.txt", "some words here\n".repeat(5000));
+  model.queue(calling(...Array(3).fill(call("read_file", { path: "big.txt" }))));
+  await session.prompt();
+  expect(results(model)).toEqual(Array(3).fill(expect.stringContaining("some words")));
+});

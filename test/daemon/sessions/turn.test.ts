@@ -94,7 +94,7 @@ test("after a restart, history replays in order before the reply, and nothing ru
     ["user_message_chunk", "second"],
     ["agent_message_chunk", "two"],
   ]);
-  expect(client.received.at(-1).result).toBeDefined();
+  expect(client.received.findLast(({ params }) => !params?.update.availableCommands).result).toBeDefined();
   expect(model.requests).toHaveLength(2);
   expect(rig.trail()).toHaveLength(entries);
 });

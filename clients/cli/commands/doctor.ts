@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { type Config, loadConfig } from "../../../protocol/config.ts";
+import { EXIT, Unusable } from "../../../protocol/exit.ts";
+import { findPlaces } from "../../../protocol/home.ts";
+import { GarrisonClient } from "../../sdk/client.ts";
+import { type Finding, failed, messageOf, ok } from "../doctor/finding.ts";
+import * as machine from "../doctor/machine.ts";
+import * as running from "../doctor/running.ts";
+import { type Reporting, report, table } from "../output.ts";
+
+const MARKS = { ok: "ok", warning: "warning", failed: "FAILED" } as const;
+
+/** Runs every check that the ones before leave possible, and exits as the first that failed. */
+export async function run(options: Reporting): Promise<number> {
+  const { env } = process;
+  const places = findPlaces(env);
+  const findings: Finding[] = [machine.checkNode(process.versions.node)];
+  const attempt = async <Result>(check: string, step: () => Result | Promise<Result>): Promise<Result | undefined> => {
+    try {
+      return await step();
+    } catch (error) {
+      findings.push(failed(check, messageOf(error), error instanceof Unusable ? EXIT.unusable : EXIT.malfunction));
+      return undefined;
+    }
+  };
+  const add = async (check: string, step: () => Finding | Finding[] | Promise<Finding | Finding[]>): Promise<void> => {
+    const found = (await attempt(check, step)) ?? [];
+    findings.push(...[found].flat());
+  };
+
+  const config: Config | undefined = await attempt("Config", () => loadConfig(places, env));
+  if (config)
+    findings.push(
+      ok("Config", existsSync(config.path) ? config.path : "none, so the defaults apply; `garrison init` writes one"),
+    );
+  await add("File modes", () => machine.checkModes(places, config));
+  if (config)
+    findings.push(
+      ...machine.checkKeys(places, config),
+      ...machine.checkProxy(env, config),
+      ...machine.checkCertificates(env, config),
+    );
+  await add("Sandbox", () => machine.checkSandbox(env));
+
+  const client = await attempt("Daemon", () => GarrisonClient.connect({ start: config !== undefined }));
+  const status = client && (await attempt("Daemon", () => client.status()));
+  if (client && status) {
+    await add("Daemon", () => running.checkDaemon(client, status));
+    await add("Policy", () => running.checkPolicy(status));
+    await add("Trail", () => running.checkTrail(status));
+    await add("Excluded files", () => running.checkTrackedFiles(client));
+    // A completion that is known to be refused would only add an entry to the trail.
+    if (config && status.admission.completion.admitted)
+      await add("Completion", () => running.checkCompletion(client, config));
+  }
+  client?.close();
+
+  const exitCode = findings.find(({ state }) => state === "failed")?.exitCode ?? EXIT.ok;
+  const checks = findings.map(({ check, state, detail }) => ({ check, state, detail }));
+  report(options, { ok: exitCode === EXIT.ok, checks }, () =>
+    table(
+      checks.map(({ check, state, detail }) => [MARKS[state], check, detail]),
+      3,
+    ),
+  );
+  return exitCode;
+}

@@ -1,0 +1,25 @@
+import { EXIT } from "../../../protocol/exit.ts";
+
+export interface Finding {
+  readonly check: string;
+  readonly state: "ok" | "warning" | "failed";
+  /** What was found, and unless all is well, the fix. */
+  readonly detail: string;
+  readonly exitCode: number;
+}
+
+export function ok(check: string, detail: string): Finding {
+  return { check, state: "ok", detail, exitCode: EXIT.ok };
+}
+
+export function warning(check: string, detail: string): Finding {
+  return { check, state: "warning", detail, exitCode: EXIT.ok };
+}
+
+export function failed(check: string, detail: string, exitCode: number = EXIT.malfunction): Finding {
+  return { check, state: "failed", detail, exitCode };
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

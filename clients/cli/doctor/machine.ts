@@ -1,0 +1,109 @@
+import { X509Certificate } from "node:crypto";
+import { existsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Config } from "../../../protocol/config.ts";
+import { readKey } from "../../../protocol/files/keys.ts";
+import { decodeText, readBounded } from "../../../protocol/files/text.ts";
+import type { Environment, Places } from "../../../protocol/home.ts";
+import { probeSandbox } from "../../../protocol/sandbox-probe.ts";
+import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
+import { compareVersions, OLDEST_NODE } from "../../../protocol/version.ts";
+import { count } from "../output.ts";
+import { type Finding, failed, messageOf, ok, warning } from "./finding.ts";
+
+export function checkNode(version: string): Finding {
+  return compareVersions(version, OLDEST_NODE) >= 0
+    ? ok("Node", version)
+    : failed("Node", `${version} is too old; install Node ${OLDEST_NODE} or later.`);
+}
+
+export function checkModes(places: Places, config: Config | undefined): Finding[] {
+  const keys = config?.secretFiles.filter((path) => !config.trust?.keys.includes(path)) ?? [];
+  const own = [
+    places.data,
+    dirname(places.log),
+    places.database,
+    places.trail,
+    checkpointPath(places.trail),
+    places.key,
+    places.log,
+    places.socket,
+  ];
+  const open = [...new Set([...own, ...keys])].flatMap((path) => {
+    const found = existsSync(path) ? statSync(path) : undefined;
+    const fix = `chmod ${found?.isDirectory() ? 700 : 600} ${path}`;
+    // A key that the system's config names may be shared on purpose.
+    const report = keys.includes(path) ? warning : failed;
+    return found && (found.mode & 0o077) !== 0 ? report("File modes", `Others can reach ${path}; run \`${fix}\`.`) : [];
+  });
+  return open.length > 0 ? open : [ok("File modes", "private")];
+}
+
+export function checkKeys(places: Places, { trust }: Config): Finding[] {
+  const own = existsSync(places.key) ? [[places.key, "private", "Restore it from a backup."] as const] : [];
+  const trusted =
+    trust?.keys.map((path) => [path, "public", "List the .pub file from `garrison policy keygen`."] as const) ?? [];
+  const problems = [...own, ...trusted].flatMap(([path, type, fix]) => {
+    try {
+      readKey(path, type, fix);
+      return [];
+    } catch (error) {
+      return failed("Keys", messageOf(error));
+    }
+  });
+  return problems.length > 0
+    ? problems
+    : [ok("Keys", `the install's key, and ${count(trusted.length, "trusted key")}`)];
+}
+
+/** Of this environment. Whether the daemon's own gets through is shown by the completion. */
+export function checkProxy(env: Environment, { providers }: Config): Finding[] {
+  const names = ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"].filter((name) => env[name]);
+  const unusable = names.filter((name) => {
+    const url = env[name]?.includes("://") ? (env[name] ?? "") : `http://${env[name]}`;
+    return !URL.canParse(url) || !/^https?:/i.test(url);
+  });
+  if (unusable[0])
+    return [failed("Proxy", `${unusable[0]} is not an http or https URL; correct it, and run \`garrison restart\`.`)];
+  const exempt = (env.no_proxy ?? env.NO_PROXY ?? "").split(/[\s,]+/).map((entry) => entry.replace(/:\d+$/, ""));
+  const local = providers
+    .flatMap((provider) => (provider.type === "builtin" ? [] : new URL(provider.baseUrl)))
+    .find(
+      ({ protocol, hostname }) =>
+        protocol === "http:" && ["localhost", "127.0.0.1"].includes(hostname) && !exempt.includes(hostname),
+    );
+  if (local && !exempt.includes("*") && names.some((name) => /^http_/i.test(name))) {
+    return [
+      warning(
+        "Proxy",
+        `Requests for ${local.host} go to the proxy; add ${local.hostname} to NO_PROXY, and run \`garrison restart\`.`,
+      ),
+    ];
+  }
+  return [ok("Proxy", names.length > 0 ? `from ${names.join(", ")}` : "none")];
+}
+
+export function checkCertificates(env: Environment, { caFile }: Config): Finding[] {
+  const files = Object.entries({ "[network] ca_file": caFile, NODE_EXTRA_CA_CERTS: env.NODE_EXTRA_CA_CERTS });
+  const findings = files.flatMap(([setting, path]) => {
+    if (!path) return [];
+    try {
+      const blocks =
+        decodeText(readBounded(path), path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+      const current = blocks.filter((block) => Date.parse(new X509Certificate(block).validTo) > Date.now());
+      if (current.length === 0) throw new Error(`${path} holds no current certificate in PEM.`);
+      return ok("Certificates", `${current.length} from ${setting}`);
+    } catch (error) {
+      return failed("Certificates", `${messageOf(error)} Point ${setting} at your company's CA.`);
+    }
+  });
+  return findings.length > 0 ? findings : [ok("Certificates", "Node's own")];
+}
+
+/** A warning only, since everything but shell commands works without one. */
+export async function checkSandbox(env: Environment): Promise<Finding> {
+  const probe = await probeSandbox(env);
+  return probe.available
+    ? ok("Sandbox", probe.program)
+    : warning("Sandbox", `Shell commands have no sandbox. ${probe.reason}`);
+}

@@ -1,0 +1,30 @@
+import type { SaveResult } from "../../protocol/rpc/context.ts";
+import type { GarrisonClient } from "../sdk/client.ts";
+import { withDaemon } from "./daemon.ts";
+import { tell } from "./output.ts";
+
+/** Runs a command in a session at the current folder, which is not stored. */
+export function inProject<Result>(
+  use: (client: GarrisonClient, sessionId: string) => Promise<Result>,
+): Promise<Result> {
+  return withDaemon(async (client) => {
+    const opened = await client.call("session/new", { cwd: process.cwd(), _meta: { garrison: { ephemeral: true } } });
+    return use(client, opened.sessionId);
+  });
+}
+
+export async function* everyPage<Item extends { readonly name: string }>(
+  read: (after: string) => Promise<{ contexts: Item[] }>,
+): AsyncGenerator<Item> {
+  for (let page = (await read("")).contexts; page.length > 0; page = (await read(page.at(-1)?.name ?? "")).contexts)
+    yield* page;
+}
+
+export function tellDropped({ dropped }: SaveResult): void {
+  for (const { text, why } of dropped)
+    tell(`Dropped ${JSON.stringify(text)}: ${why}. Such details belong in the body.`);
+}
+
+export function onOneLine(text: string): string {
+  return text.replace(/\s+/g, " ");
+}

@@ -1,0 +1,35 @@
+import { Unusable } from "../../protocol/exit.ts";
+import { readCheckpoint } from "../../protocol/trail/checkpoint-file.ts";
+import { parseFilter } from "../../protocol/trail/filter.ts";
+import { parseVerifierKey, type VerifierKey } from "../../protocol/trail/key.ts";
+import type { Verification } from "../../protocol/trail/verification.ts";
+import { verifyTrail as verify } from "../../protocol/trail/verify.ts";
+
+/** The flags of `garrison trail verify`. */
+export interface TrailOptions {
+  /** The verifier key itself. */
+  readonly key?: string;
+  /** Paths of earlier checkpoints. */
+  readonly extends?: string;
+  readonly since?: string;
+  readonly failOn?: readonly string[];
+  readonly require?: readonly string[];
+}
+
+/** Needs no daemon. `exitCode` is the verdict; what the command would exit 2 for is thrown as `Unusable`. */
+export async function verifyTrail(path: string, options: TrailOptions = {}): Promise<Verification> {
+  return verify(path, {
+    key: options.key === undefined ? undefined : keyOf(options.key),
+    extends: options.extends === undefined ? undefined : readCheckpoint(options.extends),
+    since: options.since === undefined ? undefined : readCheckpoint(options.since),
+    failOn: options.failOn?.map((filter) => parseFilter(filter)),
+    require: options.require?.map((filter) => parseFilter(filter)),
+  });
+}
+
+// A key that cannot be read must not turn into no key, which would check less.
+function keyOf(text: string): VerifierKey {
+  const key = parseVerifierKey(text.trim());
+  if (!key) throw new Unusable("That is not a verifier key. Give what `garrison enrol` prints.");
+  return key;
+}
