@@ -22,7 +22,7 @@ explain fail failure feature file find fine finish fix folder format function go
 implement improve issue keep line lint list look lot made make merge method module morning move new
 next nice open output pass perfect pr print problem proceed project pull push put read readme
 refactor remove rename repo request retry revert review rewrite right run see show simplify start
-step stop stuff summarize summary test thing think try type typo undo unit update use variable
+step stop stuff summarize summary test thing think try type typo undo unit update use variable version
 warning way work write wrong`;
 
 /** Ordinary words, which can be a subject but are no one's name. */
@@ -41,7 +41,9 @@ quick real reason recent remember report response result return room rule said s
 script second seem send server service set setup several share short side simple since size slow
 small soon sort speak state status store story string support switch system table take talk task
 team ten text thought three time today together told tomorrow took tool top total true turn two
-understand user usual value version wait watch water week well went whole word world year yesterday`;
+understand user usual value wait watch water week well went whole word world year yesterday
+argument array button column component dependency element endpoint header import index interface
+library link loop object package parameter path property row screen source style text view`;
 
 /** Chinese characters that mostly carry grammar. */
 export const FUNCTION_CHARACTERS = "的了是在我你他她它们这那吗呢吧啊么什怎为何请帮一个下有和与也都就不很把被谢好给要";

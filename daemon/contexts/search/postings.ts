@@ -1,3 +1,4 @@
+import { Names } from "./names.ts";
 import type { Prior } from "./prior.ts";
 import { runTogether, type Word, wordsOf } from "./words.ts";
 
@@ -42,8 +43,7 @@ export class Postings {
   readonly slots: (Entry | undefined)[] = [];
   readonly terms = new Map<string, Term>();
   readonly spellings = new Map<string, Spelling>();
-  /** Whole names and entities, run together, with the slots that hold them. */
-  readonly names = new Map<string, number[]>();
+  readonly names = new Names();
   readonly #freeSlots: number[] = [];
   readonly #prior: Prior;
 
@@ -76,11 +76,7 @@ export class Postings {
     // A one-word title, such as "deploy", is a topic rather than a name.
     const named = name.length > 1 ? [name, ...entities] : entities;
     const names = [...new Set(named.map(runTogether))];
-    for (const key of names) {
-      const holders = this.names.get(key);
-      if (holders === undefined) this.names.set(key, [slot]);
-      else holders.push(slot);
-    }
+    for (const key of names) this.names.add(key, slot);
     const spellings = [...texts].map((text) => this.#useSpelling(text));
     const questionsFrom = lines.length - context.routingQuestions.length;
     const entry = { id: context.id, name: context.name, slot, lines, questionsFrom, spellings, names };
@@ -100,11 +96,7 @@ export class Postings {
     for (const spelling of entry.spellings) {
       if (--spelling.uses === 0) this.spellings.delete(spelling.text);
     }
-    for (const key of entry.names) {
-      const others = (this.names.get(key) ?? []).filter((slot) => slot !== entry.slot);
-      if (others.length === 0) this.names.delete(key);
-      else this.names.set(key, others);
-    }
+    for (const key of entry.names) this.names.remove(key, entry.slot);
     this.entries.delete(id);
     this.slots[entry.slot] = undefined;
     this.#freeSlots.push(entry.slot);

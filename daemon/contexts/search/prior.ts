@@ -20,6 +20,8 @@ export interface WordKind {
 }
 
 const GRAMMAR: WordKind = { weight: 0.55, information: 0.45, nameWorth: 0, isSubject: false };
+/** A pair of Chinese characters with a particle in it, which is seldom a word. */
+const STRADDLE: WordKind = { weight: 0.3, information: 0.2, nameWorth: 0.1, isSubject: false };
 const SYMBOL: WordKind = { weight: 0.4, information: 0.4, nameWorth: 0.2, isSubject: false };
 const REQUEST: WordKind = { weight: 0.8, information: 0.7, nameWorth: 0.1, isSubject: false };
 const EVERYDAY: WordKind = { weight: 0.75, information: 0.75, nameWorth: 0.25, isSubject: true };
@@ -45,7 +47,7 @@ export class Prior {
     if (stem.length > 2) return UNCOMMON;
     if (/^(?:\d+|[a-z])$/.test(stem)) return SYMBOL;
     const isGrammar = [...stem].some((character) => FUNCTION_CHARACTERS.includes(character));
-    return isGrammar ? GRAMMAR : UNCOMMON;
+    return isGrammar ? STRADDLE : UNCOMMON;
   }
 
   #list(text: string, kind: WordKind): void {

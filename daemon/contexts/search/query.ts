@@ -37,8 +37,7 @@ interface ReadWord extends Word {
 const GUESS_CERTAINTY = 0.8;
 /** Keeps a word from looking common because two of three contexts have it. */
 const IMAGINED_CONTEXTS = 5;
-const MOST_REPAIRS = 12;
-const LONGEST_NAME = 48;
+const MOST_REPAIRS = 6;
 const MOST_NAME_HOLDERS = 8;
 
 export function readQuery(text: string, index: Postings, prior: Prior): Query {
@@ -131,7 +130,7 @@ function namesIn(words: readonly ReadWord[], index: Postings, prior: Prior): Que
     let sum = 0;
     for (let to = from; to < words.length; to++) {
       key += words[to]?.text;
-      if (key.length > LONGEST_NAME) break;
+      if (!index.names.mayStartWith(key)) break;
       sum += worth[to] ?? 0;
       const slots = index.names.get(key);
       if (slots === undefined || slots.length > MOST_NAME_HOLDERS) continue;

@@ -3,24 +3,34 @@ import { type Entry, type Postings, STRENGTHS, type Term } from "./postings.ts";
 import type { Query, QueryTerm } from "./query.ts";
 
 const SHORTLIST = 20;
-const MOST_TERMS = 48;
+/** The commonest words of a long query are left to the second reading. */
+const MOST_POSTINGS = 40_000;
 
 /** Shortlists through the postings, then reads the shortlisted contexts line by line. */
 export function rank(query: Query, index: Postings, limit: number): Candidate[] {
   const known = new Map<Term, QueryTerm>();
   for (const each of query.terms) if (each.term !== undefined) known.set(each.term, each);
-  return shortlist(query, index, Math.max(limit, SHORTLIST))
-    .map((entry) => examine(entry, query, known))
-    .sort((one, other) => other.score - one.score || (one.entry.id < other.entry.id ? -1 : 1));
+  const candidates = shortlist(query, index, Math.max(limit, SHORTLIST)).map((entry) => examine(entry, query, known));
+  // Only a fixed number contend, so that the verdict does not depend on the limit.
+  const contenders = candidates.slice(0, SHORTLIST).sort(bestFirst);
+  const lowest = contenders.at(-1)?.score ?? 0;
+  const rest = candidates.slice(SHORTLIST).sort(bestFirst);
+  return [...contenders, ...rest.map((each) => ({ ...each, score: Math.min(each.score, lowest) }))];
+}
+
+function bestFirst(one: Candidate, other: Candidate): number {
+  return other.score - one.score || (one.entry.id < other.entry.id ? -1 : 1);
 }
 
 function shortlist(query: Query, index: Postings, count: number): Entry[] {
   const scores = new Float64Array(index.slots.length);
   const strongest = query.terms
     .filter((each) => each.term !== undefined)
-    .sort((one, other) => other.weight - one.weight)
-    .slice(0, MOST_TERMS);
+    .sort((one, other) => other.weight - one.weight);
+  let visited = 0;
   for (const { term, weight, certainty } of strongest) {
+    if (visited > MOST_POSTINGS) break;
+    visited += term?.postings.length ?? 0;
     for (const posting of term?.postings ?? []) {
       const slot = Math.floor(posting / STRENGTHS);
       const gain = weight * certainty * saturate(posting % STRENGTHS, 1);

@@ -2,8 +2,8 @@ import type { Candidate } from "./evidence.ts";
 
 export type Verdict = "attach" | "ask" | "none";
 
-const ATTACH_CONFIDENCE = 0.86;
-const ASK_FIT = 0.42;
+const ATTACH_CONFIDENCE = 0.81;
+const ASK_FIT = 0.33;
 const LEAST_LEAD = 0.1;
 const FULL_LEAD = 0.38;
 /** What some context would score by chance in a large collection; a small one has no such rival. */
