@@ -1,5 +1,9 @@
+import { wordsOf } from "./words.ts";
+
 const END_LENGTH = 1000;
 const SHORT_PROMPT = 160;
+/** A shorter fragment, such as a heading, would be explained by one shared word. */
+const FEWEST_WORDS = 4;
 const SENTENCE_END = /(?<=[.?!:])\s+|(?<=[。？！])|\n+/;
 
 /**
@@ -11,5 +15,10 @@ export function passagesOf(prompt: string): string[] {
   const whole =
     prompt.length > 2 * END_LENGTH ? `${prompt.slice(0, END_LENGTH)}\n${prompt.slice(-END_LENGTH)}` : prompt;
   const sentences = whole.trim().split(SENTENCE_END);
-  return [...new Set([whole, sentences[0] ?? whole, sentences.at(-1) ?? whole])];
+  const ends = [sentences.find(isSentence), sentences.findLast(isSentence)];
+  return [...new Set([whole, ...ends.filter((end) => end !== undefined)])];
+}
+
+function isSentence(text: string): boolean {
+  return wordsOf(text).length >= FEWEST_WORDS;
 }
