@@ -2,6 +2,7 @@ import { posix } from "node:path";
 
 /** Each layer may import those after it. Folders that share a layer may not import each other. */
 const LAYERS: readonly (readonly string[])[] = [
+  ["compose"],
   ["server"],
   ["sessions", "completion"],
   ["admission"],
@@ -12,7 +13,7 @@ const LAYERS: readonly (readonly string[])[] = [
   ["conversation"],
 ];
 
-/** Folders that only the listed ones may import, besides daemon/compose.ts. */
+/** Folders that only the listed ones may import, besides daemon/compose.ts and its parts in daemon/compose/. */
 const GUARDED: Readonly<Record<string, readonly string[]>> = {
   models: ["admission"],
   tools: ["admission"],
@@ -46,7 +47,7 @@ function mayImport(file: string, target: string): boolean {
   if (fromFolder === toFolder) return true;
   if (from === "clients") return toFolder === "sdk";
   if (toFolder === "") return false;
-  if (GUARDED[toFolder] && file !== "daemon/compose.ts" && !GUARDED[toFolder].includes(fromFolder)) return false;
+  if (GUARDED[toFolder] && !file.startsWith("daemon/compose") && !GUARDED[toFolder].includes(fromFolder)) return false;
   return fromFolder === "" || (layerOf(fromFolder) >= 0 && layerOf(fromFolder) < layerOf(toFolder));
 }
 

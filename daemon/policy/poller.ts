@@ -9,6 +9,7 @@ import { type Log, logBug } from "../conversation/log.ts";
 import type { HttpClient } from "../net/client.ts";
 import type { HttpResponse } from "../net/exchange.ts";
 import { HttpFailure } from "../net/failure.ts";
+import type { PolicyChanges } from "./changes.ts";
 import type { Policies } from "./policies.ts";
 import { staleReason } from "./validity.ts";
 
@@ -19,6 +20,7 @@ const START_WAIT_MS = 1500;
 export interface PollerDependencies {
   readonly trust: Trust | undefined;
   readonly policies: Policies;
+  readonly changes: PolicyChanges;
   readonly http: HttpClient;
   readonly clock: Clock;
   readonly log: Log;
@@ -126,7 +128,10 @@ export class Poller {
       };
     }
     const offer = { bytes: response.body, fileName: "policy_url" };
-    const result = await policies.install(offer, { via: "url", sealedBefore: asked ? undefined : this.#rejected });
+    const result = await this.#deps.changes.install(offer, {
+      via: "url",
+      sealedBefore: asked ? undefined : this.#rejected,
+    });
     if (!result.installed) return { outcome: "rejected", reason: result.reason };
     const value = response.headers.etag;
     const { name, version, checksum, changed } = result;

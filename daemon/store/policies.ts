@@ -1,6 +1,9 @@
 import type { PolicyIdentity } from "../../protocol/rpc/status.ts";
 import type { Store } from "./database.ts";
 
+/** The id of a row that is in force and not in the store yet. */
+export const UNSTORED = -1;
+
 export interface NewPolicyRow extends PolicyIdentity {
   readonly source: Buffer;
   /** The bundle as it arrived; null for a plain policy. */

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { openLogFile } from "../../daemon/log-file.ts";
-import { scratchFolder } from "../support/rig.ts";
+import { openLogFile } from "../../../daemon/compose/log-file.ts";
+import { scratchFolder } from "../../support/rig.ts";
 
 test("the log never outgrows two files of its limit, and keeps the latest lines", () => {
   const folder = scratchFolder();

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, renameSync, writeSync } from "node:fs";
 import { pino } from "pino";
-import type { Log } from "./conversation/log.ts";
+import type { Log } from "../conversation/log.ts";
 
 const MAX_LOG_BYTES = 4 * 1024 * 1024;
 

@@ -1,0 +1,38 @@
+import { resolveLinks } from "../../protocol/paths.ts";
+import { Budgets } from "../budget/budgets.ts";
+import { PolicyChanges } from "../policy/changes.ts";
+import { Documents } from "../policy/documents.ts";
+import { Policies } from "../policy/policies.ts";
+import { Poller } from "../policy/poller.ts";
+import type { TenureRecord } from "../policy/tenure.ts";
+import { Fact } from "../store/facts.ts";
+import { PolicyRows } from "../store/policies.ts";
+import { SpendRows } from "../store/spend.ts";
+import { TurnRows } from "../store/turns.ts";
+import type { Foundation } from "./foundation.ts";
+
+export interface Governance extends Foundation {
+  readonly policies: Policies;
+  readonly changes: PolicyChanges;
+  readonly poller: Poller;
+  readonly budgets: Budgets;
+  readonly documents: Documents;
+  readonly turnRows: TurnRows;
+}
+
+/** What the gates read. */
+export async function loadGovernance(foundation: Foundation): Promise<Governance> {
+  const { config, store, clock, defer } = foundation;
+  const rows = new PolicyRows(store);
+  const policies = new Policies({ ...foundation, rows, tenure: new Fact<TenureRecord>(store, "policy.tenure") });
+  defer(() => policies.save());
+  const changes = new PolicyChanges({ ...foundation, policies, rows });
+  defer(() => changes.close());
+  await changes.sealUnsealed();
+  const poller = new Poller({ ...foundation, trust: config.trust, policies, changes });
+  defer(() => poller.close());
+  const budgets = new Budgets(policies, new SpendRows(store), clock);
+  defer(() => budgets.close());
+  const documents = new Documents(policies, resolveLinks(foundation.places.user));
+  return { ...foundation, policies, changes, poller, budgets, documents, turnRows: new TurnRows(store) };
+}

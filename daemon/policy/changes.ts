@@ -1,0 +1,146 @@
+import type { Config } from "../../protocol/config.ts";
+import { policyChecksum } from "../../protocol/policy/parse.ts";
+import type { InstallResult } from "../../protocol/rpc/policy.ts";
+import type { PolicyIdentity } from "../../protocol/rpc/status.ts";
+import type { Clock } from "../conversation/clock.ts";
+import { failureOf, StoreUnavailable } from "../store/database.ts";
+import { type NewPolicyRow, type PolicyRow, type PolicyRows, UNSTORED } from "../store/policies.ts";
+import type { Trail } from "../trail/trail.ts";
+import type { InForce } from "./in-force.ts";
+import { judgeOffer, type Offer } from "./offer.ts";
+import type { Policies } from "./policies.ts";
+import { seatReason, staleReason } from "./validity.ts";
+
+export interface ChangesDependencies {
+  readonly config: Config;
+  readonly policies: Policies;
+  readonly rows: PolicyRows;
+  readonly trail: Trail;
+  readonly clock: Clock;
+}
+
+export interface Delivery {
+  readonly via: "file" | "url";
+  /** A rejection for this reason was just sealed, so a poll that meets it again adds no entry. */
+  readonly sealedBefore?: string | undefined;
+}
+
+/** Installs and releases policies, one change at a time, so that the store, the trail and memory agree on their order. */
+export class PolicyChanges {
+  readonly #deps: ChangesDependencies;
+  #changes: Promise<unknown> = Promise.resolve();
+
+  constructor(deps: ChangesDependencies) {
+    this.#deps = deps;
+  }
+
+  /** For a change that a crash left stored and unsealed. */
+  async sealUnsealed(): Promise<void> {
+    const { row } = this.#deps.policies;
+    if (row?.sealed === 0) await this.#seal(row, "store");
+  }
+
+  install(offer: Offer, delivery: Delivery): Promise<InstallResult> {
+    return this.#inOrder(() => this.#install(offer, delivery)).catch((error: unknown) => {
+      if (!(error instanceof StoreUnavailable)) throw error;
+      return { installed: false, problem: "rejected", reason: `The policy cannot be stored: ${error.message}.` };
+    });
+  }
+
+  /** Ends the binding to a bundle. It is sealed first, so that no release goes unrecorded. */
+  release(): Promise<{ released?: PolicyIdentity; reason?: string }> {
+    return this.#inOrder(async () => {
+      const { policies, rows, trail } = this.#deps;
+      const released = bindingOf(this.#current());
+      if (!released) return {};
+      await rows.checkWritable();
+      if (!(await trail.seal({ kind: "policy", action: "released", ...released })))
+        return { reason: this.#unsealable() };
+      await rows.removeBundles();
+      policies.load();
+      return { released };
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#changes;
+  }
+
+  #inOrder<Result>(change: () => Promise<Result>): Promise<Result> {
+    const result = this.#changes.then(() => this.#deps.trail.heal()).then(change);
+    this.#changes = result.catch(() => {});
+    return result;
+  }
+
+  /** What is stored says whether this install is bound, so this throws while that cannot be read. */
+  #current(): PolicyRow | undefined {
+    const { policies, rows } = this.#deps;
+    return policies.standing.inForce ? policies.row : rows.current();
+  }
+
+  async #install(offer: Offer, { via, sealedBefore }: Delivery): Promise<InstallResult> {
+    const { policies, rows, trail, clock } = this.#deps;
+    const { trusted, tenure } = policies;
+    const current = this.#current();
+    const timeFor = (checksum: string): number => (checksum === tenure?.checksum ? tenure.read().latest : clock());
+    const judgement = judgeOffer(offer, { trusted, bound: bindingOf(current), timeFor });
+    if (!judgement.accepted) {
+      const { problem, reason } = judgement;
+      const entry = { kind: "policy", action: "rejected", via, reason, fileSha256: policyChecksum(offer.bytes) };
+      if (problem === "rejected" && reason !== sealedBefore) await trail.seal(entry);
+      return { installed: false, problem, reason };
+    }
+
+    const next = judgement.accepted;
+    const envelope = trusted ? offer.bytes : null;
+    const changed = !policies.standing.inForce || current?.checksum !== next.identity.checksum;
+    // The same policy under a new signature is stored too: that is how keys rotate.
+    if (changed || (envelope && !current?.envelope?.equals(envelope))) {
+      const row = await this.#store({ ...next.identity, source: next.source, envelope, installedAt: clock() });
+      if (!(await this.#seal(row, via))) {
+        if (row.id !== UNSTORED) await rows.withdraw(row);
+        return { installed: false, problem: "rejected", reason: this.#unsealable() };
+      }
+      policies.adopt(row, { state: trusted ? "governed" : "standalone", inForce: next });
+      policies.tenure?.save();
+    }
+    return { installed: true, changed, warnings: this.#refusals(next), ...next.identity };
+  }
+
+  /** A bundle takes effect even if it cannot be stored yet, or locking the database would hold off a revocation. */
+  async #store(row: NewPolicyRow): Promise<PolicyRow> {
+    try {
+      return await this.#deps.rows.add(row);
+    } catch (error) {
+      if (error instanceof StoreUnavailable && row.envelope) return { ...row, id: UNSTORED, sealed: 1 };
+      throw error;
+    }
+  }
+
+  /** What the user should know at once of a policy that they have just put in force. */
+  #refusals(inForce: InForce): string[] {
+    const holding = this.#deps.policies.holding();
+    const approvals = this.#deps.config.providers.map((provider) => inForce.approval(provider));
+    const reasons = approvals.map((approval) => (approval.approved ? undefined : approval.reason));
+    return [...reasons, holding && staleReason(holding), holding && seatReason(holding)].filter(
+      (reason) => reason !== undefined,
+    );
+  }
+
+  async #seal(row: PolicyRow, via: string): Promise<boolean> {
+    const { name, version, checksum, envelope } = row;
+    const entry = { kind: "policy", action: "installed", via, signed: envelope !== null, name, version, checksum };
+    const sealed = await this.#deps.trail.seal(entry);
+    // If this is lost, the next start only seals the change a second time.
+    if (sealed && row.id !== UNSTORED) failureOf(() => this.#deps.rows.confirm(row));
+    return sealed;
+  }
+
+  #unsealable(): string {
+    return `The change cannot be sealed, because the trail cannot be written (${this.#deps.trail.outage()?.cause}).`;
+  }
+}
+
+function bindingOf(row: PolicyRow | undefined): PolicyIdentity | undefined {
+  return row?.envelope ? { name: row.name, version: row.version, checksum: row.checksum } : undefined;
+}
