@@ -4,7 +4,7 @@ import { type Log, logBug } from "../conversation/log.ts";
 import { type Gate, type Judge, PASS, type Verdict, type Work, type WorkKind } from "./gate.ts";
 
 /** The time that all the gates share. */
-export const GATE_TIME_MS: Record<WorkKind, number> = { turn: 5000, completion: 250 };
+const GATE_TIME_MS: Record<WorkKind, number> = { turn: 5000, completion: 250 };
 
 const OVERRAN = "overran";
 

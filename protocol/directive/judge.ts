@@ -77,7 +77,7 @@ export function escalationFlaw(directive: Directive, { commitments, note }: Esca
   return unknownId(directive, commitments ?? []);
 }
 
-export function unknownId({ commitments }: Directive, ids: readonly string[]): string | undefined {
+function unknownId({ commitments }: Directive, ids: readonly string[]): string | undefined {
   const known = commitments.map(({ id }) => id);
   const unknown = ids.find((id) => !known.includes(id));
   if (unknown === undefined) return undefined;

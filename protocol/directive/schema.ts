@@ -17,7 +17,7 @@ const changed = line(1024).regex(
   "must be a path from the session's root, with / between folders and no ..",
 );
 
-export const evidenceSchema = z
+const evidenceSchema = z
   .strictObject({
     command: command.optional().describe("Must exit 0 after the last change to the files"),
     changed: changed.optional().describe("A file or folder that must change"),

@@ -4,7 +4,7 @@ import { Unusable } from "../exit.ts";
 import { decodeText, MAX_FILE_BYTES, tooLarge } from "../files/text.ts";
 import { rawPublicKey } from "../trail/key.ts";
 
-export const PAYLOAD_TYPE = "application/vnd.garrison.policy+toml";
+const PAYLOAD_TYPE = "application/vnd.garrison.policy+toml";
 
 /** DSSE allows both alphabets. Node's decoder would skip any other character without a word. */
 const base64 = z

@@ -8,7 +8,7 @@ export const mode = z
 
 export const id = text.max(200).describe("Names the rule in the trail");
 
-export const commandPattern = text.regex(/\S/, "must name a program");
+const commandPattern = text.regex(/\S/, "must name a program");
 
 const decision = z.enum(["allow", "ask", "deny"]);
 const reason = text.optional().describe("Told to the model and the user");

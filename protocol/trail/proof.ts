@@ -33,7 +33,7 @@ export function formatProof({ key, line, index, path, checkpoint }: Proof): stri
   return [HEADER, `extra ${extra}`, `index ${index}`, ...hashes, "", checkpoint].join("\n");
 }
 
-export function parseProof(text: string): Proof | undefined {
+function parseProof(text: string): Proof | undefined {
   const [, header, encoded = "", index, hashes = "", checkpoint = ""] =
     LAYOUT.exec(text.replaceAll("\r\n", "\n")) ?? [];
   const extra = strictBase64(encoded);

@@ -5,7 +5,7 @@ import { Findings } from "./findings.ts";
 import { noteRedirection } from "./redirections.ts";
 import { type Argument, argumentsOf, literal, unknown } from "./words.ts";
 
-export const MAX_COMMAND_LENGTH = 100_000;
+const MAX_COMMAND_LENGTH = 100_000;
 const MAX_DEPTH = 150;
 const MAX_STEPS = 50_000;
 

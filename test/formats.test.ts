@@ -1,0 +1,62 @@
+import { cpSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { expect, test } from "vitest";
+import { makeRig } from "./support/rig.ts";
+
+// Files as a release wrote them, never to be edited. The key among them was made for this test and guards nothing.
+const FIRST = resolve("test/fixtures/formats/1");
+
+test("a home in the first formats opens whole: bundle, trail, spend, history, directive, question and contexts", async () => {
+  const rig = await makeRig({ config: () => '[trust]\nkeys = ["acme.pub"]' });
+  cpSync(FIRST, rig.home, { recursive: true });
+  const moving = rig.database();
+  moving.prepare("UPDATE sessions SET cwd = :to, root = :to").run({ to: rig.project });
+  moving.prepare("UPDATE contexts SET project = ?").run(rig.project);
+  moving.close();
+  rig.skewMs = Date.parse(rig.trail().at(-1).time) - Date.now();
+  const entries = rig.trail().length;
+  await rig.start();
+
+  expect(await rig.status()).toMatchObject({
+    install: { key: rig.trail()[0].key },
+    policy: { governance: { state: "governed", bundle: { name: "acme", version: 7 } } },
+    audit: { state: "healthy", sequence: entries },
+  });
+  expect((await rig.call("_garrison/usage")).rows).toMatchObject([{ work: "turn", model: "tiny", requests: 4 }]);
+  const [{ sessionId }] = (await rig.call("session/list")).sessions;
+  const { client, opened, complete } = await rig.session({ load: sessionId });
+  expect(client.said("user_message_chunk")).toBe("What is here?Plan the releaseThe next one");
+  expect(client.said()).toMatch(/^Four files\..*Which release\?.*Starting on$/s);
+  expect(client.updates("tool_call")).toHaveLength(2);
+  expect(opened._meta.garrison.interruptedTurn).toBeDefined();
+  expect((await complete({ uri: rig.uri("vault/a.txt") })).decision).toBe("content");
+  expect(
+    (await client.call("_garrison/context/search", { sessionId, query: "invoices are late" })).matches,
+  ).toMatchObject([{ name: "Billing job stalls" }]);
+
+  rig.configure(`[providers.mock]\ntype = "openai-compatible"\nbase_url = "${rig.model.url}"\nmodel = "tiny"`);
+  await rig.restart();
+  await rig.call("_garrison/policy/release");
+  await (await rig.session({ load: sessionId })).client.call("_garrison/session/resume", { sessionId });
+  expect(rig.model.requests[0].body.messages[0].content).toMatch(/Write the notes.*Plan the release.*Which release/s);
+  await rig.stop();
+  expect(
+    (await rig.cli("trail", "verify", "--key", rig.trail()[0].key, "--extends", join(FIRST, "trail.checkpoint"))).code,
+  ).toBe(0);
+});
+
+test("a trail, proof, bundle and exported context in the first formats are read by the commands", async () => {
+  const rig = await makeRig();
+  const file = (name) => join(FIRST, name);
+  const { key } = JSON.parse(readFileSync(file("trail.jsonl"), "utf8").split("\n")[0]);
+  expect(
+    (await rig.cli("trail", "verify", file("trail.jsonl"), "--key", key, "--require", "kind=refusal,decision=content"))
+      .code,
+  ).toBe(0);
+  expect((await rig.cli("trail", "check-proof", file("entry.proof"), "--key", key)).code).toBe(0);
+  expect((await rig.cli("policy", "check", file("bundle.json"), "--key", file("acme.pub"))).code).toBe(0);
+  expect((await rig.cli("context", "import", file("contexts"))).code).toBe(0);
+  expect((await rig.cli("context", "search", "ledger-sync", "--json")).json.matches).toMatchObject([
+    { name: "Billing job stalls" },
+  ]);
+});
