@@ -1,39 +1,45 @@
+import { benchLatency, benchMemory, benchThroughput, benchTurns } from "./completions.ts";
+import { type Figure, report } from "./figures.ts";
+import { benchJudge } from "./judge.ts";
+import { benchPortkey } from "./portkey.ts";
 import { Stand } from "./stand.ts";
+import { benchStatus } from "./status.ts";
+import { benchTenfold, DIMENSIONS } from "./tenfold.ts";
+import { benchTrail } from "./trail.ts";
 
-const WARM_UP = 3000;
-const PAIRS = 10_000;
-const TARGET = 2;
+/** One that prints its own figures gives only whether they met their targets. */
+type Bench = () => Promise<Figure[] | boolean>;
 
-function percentile(times: readonly number[], share: number): number {
-  return times.toSorted((a, b) => a - b)[Math.floor(times.length * share)] ?? Number.NaN;
+const BENCHES = new Map<string, Bench>([
+  ["latency", () => Stand.with(benchLatency)],
+  ["throughput", () => Stand.with(benchThroughput)],
+  ["portkey", benchPortkey],
+  ["turns", () => Stand.with(benchTurns)],
+  ["status", () => Stand.with(benchStatus)],
+  ["verify", async () => benchTrail()],
+  ["judge", async () => judged()],
+  ["memory", () => Stand.with(benchMemory)],
+  ...DIMENSIONS.map((each): [string, Bench] => [
+    `tenfold-${each}`,
+    () => Stand.with((stand) => benchTenfold(stand, each)),
+  ]),
+]);
+
+function judged(): Figure[] {
+  const { rules, medianMs, p99Ms } = benchJudge();
+  const name = `Judging a command by ${rules} rules, 99th percentile`;
+  return [{ name, detail: `median ${medianMs.toFixed(3)} ms`, value: p99Ms, unit: " ms", target: { most: 1 } }];
 }
 
-const stand = new Stand();
-try {
-  const contenders = await stand.start();
-  await contenders.relay(0);
-  const relayed = await stand.lastBody();
-  await contenders.governed(0);
-  if (relayed !== (await stand.lastBody())) throw new Error("The relay and the daemon sent different requests.");
-
-  const times = { relay: [] as number[], governed: [] as number[] };
-  for (let index = 1; index <= WARM_UP + PAIRS; index++) {
-    for (const name of index % 2 ? (["relay", "governed"] as const) : (["governed", "relay"] as const)) {
-      const ms = await contenders[name](index);
-      if (index > WARM_UP) times[name].push(ms);
-    }
-  }
-  console.log(`${PAIRS} interleaved pairs, after ${WARM_UP} to warm up`);
-  for (const [label, share] of [
-    ["median", 0.5],
-    ["99th percentile", 0.99],
-  ] as const) {
-    const [governed, relay] = [percentile(times.governed, share), percentile(times.relay, share)];
-    console.log(
-      `${label}: governed ${governed.toFixed(3)} ms, bare relay ${relay.toFixed(3)} ms, ${(governed / relay).toFixed(2)}x`,
-    );
-    if (share === 0.5 && governed / relay > TARGET) process.exitCode = 1;
-  }
-} finally {
-  stand.close();
+const known = [...BENCHES.keys()];
+const named = (word: string): string[] => known.filter((name) => name === word || name.startsWith(`${word}-`));
+const words = process.argv.slice(2);
+const unknown = words.find((word) => named(word).length === 0);
+if (unknown !== undefined) {
+  console.error(`There is no benchmark "${unknown}". Choose from: ${known.join(", ")}, tenfold.`);
+  process.exit(2);
+}
+for (const name of words.length > 0 ? words.flatMap(named) : known) {
+  const outcome = (await BENCHES.get(name)?.()) ?? [];
+  if ((Array.isArray(outcome) ? outcome.map(report) : [outcome]).includes(false)) process.exitCode = 1;
 }

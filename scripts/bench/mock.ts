@@ -1,11 +1,33 @@
 // An instant model server, in a process of its own. It tells its parent its port, and on request its last body.
-import { createServer } from "node:http";
+import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const ANSWER = JSON.stringify({
   choices: [{ index: 0, text: "compute(total, rate);", finish_reason: "stop" }],
   usage: { prompt_tokens: 1400, completion_tokens: 6 },
 });
+const DELTAS = 25;
+const DELTA_MS = 20;
+const CALLS = 3;
+
+/** Asked to "Work", it streams at a real model's pace and reads a file, three times over. Otherwise it answers at once. */
+async function chat(messages: { role: string; content: string }[], response: ServerResponse): Promise<void> {
+  const send = (delta: object, finish_reason?: string): boolean =>
+    response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
+  const working = messages.some(({ role, content }) => role === "user" && content.includes("Work"));
+  const results = messages.filter(({ role }) => role === "tool").length;
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  for (let sent = 0; working && sent < DELTAS; sent++) {
+    send({ content: "word " });
+    await sleep(DELTA_MS);
+  }
+  if (working && results < CALLS) {
+    const read = { name: "read_file", arguments: JSON.stringify({ path: "src/sample.js" }) };
+    send({ tool_calls: [{ index: 0, id: `call-${results}`, function: read }] }, "tool_calls");
+  } else send({ content: "Done." }, "stop");
+  response.end("data: [DONE]\n\n");
+}
 
 let last: Buffer[] = [];
 const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
@@ -13,7 +35,8 @@ const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) =
   request.on("data", (chunk: Buffer) => chunks.push(chunk));
   request.on("end", () => {
     last = chunks;
-    response.writeHead(200, { "content-type": "application/json", "content-length": ANSWER.length }).end(ANSWER);
+    if (request.url === "/v1/chat/completions") void chat(JSON.parse(String(Buffer.concat(chunks))).messages, response);
+    else response.writeHead(200, { "content-type": "application/json", "content-length": ANSWER.length }).end(ANSWER);
   });
 });
 server.listen(0, "127.0.0.1", () => process.send?.((server.address() as AddressInfo).port));

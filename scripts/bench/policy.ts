@@ -1,16 +1,20 @@
-const RULES = 200;
-const SEATS = 1000;
+export interface PolicySize {
+  readonly rules: number;
+  readonly seats: number;
+}
+
+export const USUAL_POLICY: PolicySize = { rules: 200, seats: 1000 };
 
 /** Every check on: exclusion rules of each shape, seats with this install's last, a budget and the secret scan. */
-export function benchPolicy(endpoint: string, enrolment: string): string {
+export function benchPolicy(endpoint: string, installId: string, size: PolicySize): string {
   const shapes = (n: number): string[] => [`vault${n}/`, `*.secret${n}`, `/config/prod${n}/**`, `**/keys${n}/*.json`];
-  const rules = Array.from({ length: RULES / 4 }, (_, n) => shapes(n)).flat();
-  const others = Array.from({ length: SEATS - 1 }, (_, n) => n.toString(16).padStart(32, "0"));
+  const rules = Array.from({ length: size.rules / 4 }, (_, n) => shapes(n)).flat();
+  const others = Array.from({ length: size.seats - 1 }, (_, n) => n.toString(16).padStart(32, "0"));
   return [
     'name = "bench"\nversion = 1\nseats_required = true',
     `[[endpoints]]\n${endpoint}usd_per_million = { input = 0.2, output = 0.8 }`,
     "[budget]\ntokens_per_day = 1_000_000_000_000\nusd_per_month = 1_000_000",
     `[content]\nsecrets = "redact"\nexclude = ${JSON.stringify(rules)}`,
-    ...[...others, JSON.parse(enrolment).id].map((id) => `[[seats]]\ninstall = "${id}"`),
+    ...[...others, installId].map((id) => `[[seats]]\ninstall = "${id}"`),
   ].join("\n");
 }

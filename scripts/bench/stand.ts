@@ -1,95 +1,115 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
 import type { CompleteResult } from "../../protocol/rpc/completion.ts";
 import { pinnedCorpus } from "../quality/corpus.ts";
-import { ScratchHome } from "../scratch-home.ts";
-import { benchPolicy } from "./policy.ts";
+import type { Contender } from "./figures.ts";
+import { type PolicySize, USUAL_POLICY } from "./policy.ts";
+import { Subject } from "./subject.ts";
 import { Wire } from "./wire.ts";
 
-/** Sends the `index`th request, and gives its time in milliseconds. */
-export type Contender = (index: number) => Promise<number>;
-
-/** The mock model, the bare relay and a daemon, each in its own process. */
+/** The mock model, and whatever is measured against it, each in its own process. */
 export class Stand {
-  readonly home = new ScratchHome();
+  port = 0;
+  readonly #folder = mkdtempSync(join(tmpdir(), "garrison-bench-"));
   readonly #children: ChildProcess[] = [];
-  readonly #wires: Wire[] = [];
+  readonly #subjects: Subject[] = [];
   readonly #code = pinnedCorpus()
     .javascript.map(({ text }) => text.replaceAll("\r", "").replace(/[\ud800-\udfff]/g, ""))
     .join("\n");
   #mock: ChildProcess | undefined;
 
-  async start(): Promise<{ relay: Contender; governed: Contender }> {
-    const { home } = this;
-    this.#mock = this.#fork("mock", []);
-    const [port] = await once(this.#mock, "message");
-    const relaySocket = join(home.folder, "relay.sock");
-    await once(this.#fork("relay", [relaySocket, port]), "message");
-
-    const endpoint = `base_url = "http://127.0.0.1:${port}/v1"\n`;
-    home.write(
-      home.places.config,
-      `[providers.mock]\ntype = "openai-compatible"\n${endpoint}model = "mock"\nfim = "completions"\n`,
-    );
-    home.garrison([
-      "policy",
-      "install",
-      home.write("policy.toml", benchPolicy(endpoint, home.garrison(["enrol", "--json"]).stdout)),
-    ]);
-
-    const file = home.write("project/src/billing/invoice.js", "");
-    const daemon = await this.#connect(home.places.socket);
-    await daemon.call("initialize", { protocolVersion: 1 });
-    const opened = await daemon.call<{ sessionId: string }>("session/new", {
-      cwd: join(home.folder, "project"),
-      mcpServers: [],
-    });
-    const params = { sessionId: opened.result.sessionId, uri: pathToFileURL(file).href, languageId: "javascript" };
-    return {
-      relay: this.#contender(await this.#connect(relaySocket), params),
-      governed: this.#contender(daemon, params),
-    };
+  static async with<Result>(use: (stand: Stand) => Promise<Result>): Promise<Result> {
+    const stand = new Stand();
+    try {
+      stand.#mock = stand.fork("mock", []);
+      [stand.port] = await once(stand.#mock, "message");
+      return await use(stand);
+    } finally {
+      await stand.#close();
+    }
   }
 
-  /** The body of the last request that reached the model. */
-  async lastBody(): Promise<string> {
-    this.#mock?.send("last");
-    return (await once(this.#mock as ChildProcess, "message"))[0];
+  /** A running daemon. */
+  async subject(size: PolicySize = USUAL_POLICY): Promise<Subject> {
+    const subject = new Subject();
+    this.#subjects.push(subject);
+    subject.home.write("project/src/sample.js", this.#code.slice(0, 5000));
+    subject.install(this.port, size);
+    await subject.start();
+    return subject;
   }
 
-  close(): void {
-    for (const wire of this.#wires) wire.close();
-    for (const child of this.#children) child.kill();
-    this.home.remove();
+  /** Starts the bare relay, and gives its socket. */
+  async relay(): Promise<string> {
+    const socket = join(this.#folder, "relay.sock");
+    await once(this.fork("relay", [socket, String(this.port)]), "message");
+    return socket;
   }
 
-  // Every request is another 5 KB of real code, so none can come from the cache.
-  #contender(wire: Wire, params: object): Contender {
+  async relayed(socket: string): Promise<Contender> {
+    return this.completer(await Wire.connect(socket), crypto.randomUUID(), join(this.#folder, "invoice.js"));
+  }
+
+  /** Completions on a connection, in a session and in a file of their own. */
+  async governed(subject: Subject, name: string = "invoice"): Promise<Contender> {
+    const wire = await subject.connect();
+    const file = subject.home.write(`project/src/billing/${name}.js`, "");
+    return this.completer(wire, await wire.openSession(subject.project), file);
+  }
+
+  completer(wire: Wire, sessionId: string, file: string): Contender {
+    const params = { sessionId, uri: pathToFileURL(file).href, languageId: "javascript" };
     return async (index) => {
-      const cursor = 4000 + ((index * 7919) % (this.#code.length - 5000));
-      const text = { prefix: this.#code.slice(cursor - 4000, cursor), suffix: this.#code.slice(cursor, cursor + 1000) };
-      const { result, ms } = await wire.call<CompleteResult>("_garrison/complete", { ...params, ...text });
+      const { result, ms } = await wire.call<CompleteResult>("_garrison/complete", { ...params, ...this.text(index) });
       const { outcome, reason } = result._meta.garrison;
       if (outcome !== "served") throw new Error(`A completion was ${outcome}, not served. ${reason ?? ""}`);
       return ms;
     };
   }
 
-  // Compiled first, so that no loader runs in the process.
-  #fork(name: string, args: readonly string[]): ChildProcess {
-    const outfile = join(this.home.folder, `${name}.mjs`);
-    buildSync({ entryPoints: [`scripts/bench/${name}.ts`], outfile, format: "esm" });
-    const child = fork(outfile, args, { execArgv: [], env: this.home.env });
+  /** Each index gives another 5 KB of real code, so no answer can come from the cache. */
+  text(index: number): { prefix: string; suffix: string } {
+    const cursor = 4000 + ((index * 7919) % (this.#code.length - 5000));
+    return { prefix: this.#code.slice(cursor - 4000, cursor), suffix: this.#code.slice(cursor, cursor + 1000) };
+  }
+
+  /** Throws unless the model gets the same request from both. */
+  async checkAlike(contenders: readonly [Contender, Contender]): Promise<void> {
+    const bodies = new Set<string>();
+    for (const contender of contenders) {
+      await contender(0);
+      const body = JSON.parse(await ask<string>(this.#mock as ChildProcess));
+      bodies.add(JSON.stringify(body, Object.keys(body).sort()));
+    }
+    if (bodies.size > 1) throw new Error("The two sides sent the model different requests.");
+  }
+
+  /** Compiled first, so that no loader runs in the process. */
+  fork(name: string, args: readonly string[]): ChildProcess {
+    const outfile = join(this.#folder, `${name}.mjs`);
+    buildSync({ entryPoints: [`scripts/bench/${name}.ts`], outfile, format: "esm", bundle: true, platform: "node" });
+    const child = fork(outfile, args, { execArgv: [], env: {} });
     this.#children.push(child);
     return child;
   }
 
-  async #connect(path: string): Promise<Wire> {
-    const wire = await Wire.connect(path);
-    this.#wires.push(wire);
-    return wire;
+  async #close(): Promise<void> {
+    for (const child of this.#children) child.kill();
+    for (const subject of this.#subjects) {
+      await subject.stop();
+      subject.home.remove();
+    }
+    rmSync(this.#folder, { recursive: true, force: true });
   }
+}
+
+export function ask<Answer>(child: ChildProcess): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    child.once("message", resolve).send("ask", (error) => error && reject(error));
+  });
 }

@@ -1,8 +1,11 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 
+type Listener = (params: { update?: { status?: string } }) => void;
+
 interface Answer {
-  readonly id: number;
+  readonly id?: number;
+  readonly params?: Parameters<Listener>[0];
   readonly result?: unknown;
   readonly error?: { readonly message: string };
 }
@@ -13,7 +16,7 @@ export class Wire {
   readonly #waiting = new Map<number, (answer: Answer) => void>();
   #nextId = 1;
 
-  private constructor(socket: Socket) {
+  private constructor(socket: Socket, onNotification?: Listener) {
     this.#socket = socket;
     let held = "";
     socket.setEncoding("utf8").on("data", (text: string) => {
@@ -21,16 +24,22 @@ export class Wire {
       held = lines.pop() ?? "";
       for (const line of lines) {
         const answer: Answer = JSON.parse(line);
-        this.#waiting.get(answer.id)?.(answer);
-        this.#waiting.delete(answer.id);
+        if (answer.id === undefined) onNotification?.(answer.params ?? {});
+        else {
+          this.#waiting.get(answer.id)?.(answer);
+          this.#waiting.delete(answer.id);
+        }
       }
+    });
+    socket.on("close", () => {
+      for (const settle of this.#waiting.values()) settle({ error: { message: "The connection closed." } });
     });
   }
 
-  static async connect(path: string): Promise<Wire> {
+  static async connect(path: string, onNotification?: Listener): Promise<Wire> {
     const socket = connect(path);
     await once(socket, "connect");
-    return new Wire(socket);
+    return new Wire(socket, onNotification);
   }
 
   /** The time runs from the write of the request to the arrival of its answer. */
@@ -45,6 +54,16 @@ export class Wire {
       });
       this.#socket.write(line);
     });
+  }
+
+  async openSession(cwd: string): Promise<string> {
+    return (await this.call<{ sessionId: string }>("session/new", { cwd, mcpServers: [] })).result.sessionId;
+  }
+
+  async prompt(sessionId: string, text: string): Promise<void> {
+    const prompt = [{ type: "text", text }];
+    const { result } = await this.call<{ stopReason: string }>("session/prompt", { sessionId, prompt });
+    if (result.stopReason !== "end_turn") throw new Error(`A turn stopped with ${result.stopReason}.`);
   }
 
   close(): void {
