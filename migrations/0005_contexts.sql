@@ -1,4 +1,4 @@
--- A project is a repository's common git folder, which its worktrees share, or else a session's root.
+-- A project is a repository's main checkout, which its worktrees share, or else a session's root.
 -- The two lists are JSON, and exist only for matching.
 CREATE TABLE contexts (
   id TEXT PRIMARY KEY,

@@ -1,19 +1,21 @@
 /** A path's own start, as against the middle of a longer one such as /api/home/feed. */
 const START = String.raw`(?<![\p{sc=Latin}\d_./~$@-])`;
-/** What looks like an address and is a git remote, an image's scale or a systemd unit. */
-const NOT_AN_ADDRESS = /^git@|@\dx\.|\.(service|timer|socket|target|png|jpe?g|svg|js|ts|json|css|patch|tgz)$/i;
+/** What looks like an address and is a git remote, a version, an image's scale or a systemd unit. */
+const NOT_AN_ADDRESS =
+  /^git@|@\dx\.|@\d+\.\d+\.\d|\.(service|timer|socket|target|png|jpe?g|svg|js|ts|json|css|patch|tgz)$/i;
 const ADDRESS = /[\p{L}\p{N}._%+-]{1,64}@(?:[\p{L}\p{N}-]{1,63}\.)+\p{L}{2,}(?![\p{L}\p{N}])/gu;
 
 const HOME_PATHS = new RegExp(
   [
-    String.raw`(?:${START}|file:/{0,2})(?:/(?:var|usr|export|mnt/\w|cygdrive/\w|[a-z](?=/Users)))?/(?:(?:home|Users)/[^\s/]|root(?![\p{L}\p{N}_-]))`,
+    String.raw`(?:${START}|file:/{0,2}|://file|(?<!\w)-[IL]|\.\.)(?:/(?:var|usr|export|data|Volumes/[^/]+|mnt/\w|cygdrive/\w|[a-z](?=/Users)))?/(?:(?:home|Users)/[^\s/{:<]|root(?![\p{L}\p{N}_-]))`,
+    String.raw`/mnt/\w/users/`,
     String.raw`${START}~(?:[a-z_][\w.-]*)?[/\\]`,
     String.raw`\$\{?HOME\b\}?[/\\]|%(?:USERPROFILE|HOMEPATH|(?:LOCAL)?APPDATA)%|\$env:USERPROFILE|\\Users\\`,
   ].join("|"),
   "u",
 );
 const DRIVE_PATH = /(?<![A-Za-z\d])[A-Za-z]:(?:\\|\/(?!\/))/;
-const NETWORK_PATH = /\\\\[\w.$?-]+\\[^\s\\]|(?:(?<![\w:/])|smb:)\/\/[\w.-]+\/[\w$]/;
+const NETWORK_PATH = /\\\\[\w.$?-]+\\[^\s\\]|(?:(?<![\w:/])|smb:)\/\/[\w.-]+\/[\w$](?![\w/.-]*:\w)/;
 
 /** Why a list's entry belongs to one machine or person, if it does. `home` is this user's own, wherever it is. */
 export function whyPersonal(entry: string, home: string): string | undefined {

@@ -6,6 +6,7 @@ import type { Contexts } from "./contexts.ts";
 import { asReference, contextTools } from "./tools.ts";
 
 const OFFERED = 3;
+const MAX_NAMING = 220;
 const SAVE_COMMAND = {
   name: "save",
   description: "Save what this session worked out, so that it is found again",
@@ -39,7 +40,18 @@ export class Recall implements Feature {
     const tell = (text: string): void => {
       if (!resumed) client.notice(session.id, { severity: "info", prominent: true, text });
     };
-    const winner = verdict === "attach" && matches[0] && this.#contexts.find(session, matches[0].id);
+    // The answer to an offer of names is one of them, which may be as close to the others as before.
+    const named =
+      typed.length > MAX_NAMING
+        ? undefined
+        : this.#contexts.find(
+            session,
+            typed
+              .trim()
+              .replace(/^use\s+/i, "")
+              .replace(/^"(.*)"$/s, "$1"),
+          );
+    const winner = named ?? (verdict === "attach" && matches[0] && this.#contexts.find(session, matches[0].id));
     if (winner) {
       tell(`Using the saved context ${JSON.stringify(winner.name)}.`);
       return { tools, opening: asReference(winner), end: () => ({ fields: { context: winner.id } }) };

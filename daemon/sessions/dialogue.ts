@@ -58,6 +58,13 @@ export class Dialogue {
     this.#setting.record.add(this.#setting.work.turnId, message);
   }
 
+  /** Sends the model back to work. What it says next is a new paragraph for the user. */
+  remind(message: Message): void {
+    const { client, work } = this.#setting;
+    this.add(message);
+    if (this.said !== "") void client.update(work.session.id, deltaUpdate({ type: "text", text: "\n\n" }));
+  }
+
   /** Adds a message, unless the model is still being shown the same one. */
   addOnce(message: Message): void {
     const wanted = JSON.stringify(message);

@@ -112,7 +112,7 @@ export class Loop {
     for (const companion of this.#setting.companions) {
       const text = await companion.beforeStop?.();
       if (text === undefined) continue;
-      this.#setting.dialogue.add(aside(text));
+      this.#setting.dialogue.remind(aside(text));
       return true;
     }
     return false;

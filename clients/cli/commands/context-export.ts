@@ -1,9 +1,9 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { contextFileName, formatContext } from "../../../protocol/contexts/file.ts";
 import { EXIT } from "../../../protocol/exit.ts";
 import { cannotWrite, writeWhole } from "../files.ts";
-import { count, type Reporting, report } from "../output.ts";
+import { count, type Reporting, report, tell } from "../output.ts";
 import { everyPage, inProject } from "../project.ts";
 
 export async function run(folder: string, options: Reporting): Promise<number> {
@@ -20,6 +20,15 @@ export async function run(folder: string, options: Reporting): Promise<number> {
       files.push(file);
     }
   });
-  report(options, { files }, () => `Wrote ${count(files.length, "context")} to ${folder}.`);
+  const written = new Set(files);
+  const stale = readdirSync(folder)
+    .map((name) => join(folder, name))
+    .filter((file) => /-[0-9a-f]{8}\.md$/.test(file) && !written.has(file));
+  report(options, { files, stale }, () => `Wrote ${count(files.length, "context")} to ${folder}.`);
+  if (stale.length > 0) {
+    tell(
+      `An import would bring back ${count(stale.length, "file")} of contexts that this project lacks. Delete any that were removed:\n${stale.join("\n")}`,
+    );
+  }
   return EXIT.ok;
 }

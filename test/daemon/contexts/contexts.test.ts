@@ -117,6 +117,11 @@ test.each([
   ],
   ...[
     "/mnt/c/Users/ann",
+    "/mnt/c/users/ann",
+    "-I/home/ann/inc",
+    "vscode://file/home/ann/a",
+    "../../home/ann/a",
+    "/Volumes/HD/Users/ann",
     "/srv/people/me/src",
     "C:\\src\\app",
     "d:/work",
@@ -143,6 +148,9 @@ test.each([
   ...[
     "src/home/Page.tsx",
     "/users/42",
+    "/Users/{id}",
+    "//src/app:main",
+    "pkg@1.0.0-beta.rc",
     "/home",
     "/rootfs",
     "https://a.example/home/x",
@@ -177,6 +185,7 @@ test("only an explicit option clears a list; limits are refused; list and show l
 
 test("contexts belong to a project, its worktrees and subfolders included, and outlive a restart", async () => {
   const { rig, rpc } = await started();
+  await rpc("save", { name: "Before git", description: "", body: "" });
   const git = gitIn(rig);
   for (const args of [
     ["init", "-q"],
@@ -186,6 +195,7 @@ test("contexts belong to a project, its worktrees and subfolders included, and o
     git(...args);
   for (let number = 0; number < 30; number++) await rpc("save", { name: `Other ${number}`, description: "", body: "" });
   await rpc("save", { ...BILLING, name: "Zed billing" });
+  expect(await rpc("show", { name: "Before git" })).toMatchObject({ name: "Before git" });
   await rig.restart();
   const found = async (folder) => {
     mkdirSync(join(rig.user, folder), { recursive: true });
@@ -211,6 +221,7 @@ test("an export imports as it was, whatever the names, also after a CRLF checkou
   for (const { name } of odd) await rpc("remove", { name });
   expect((await rig.cli("context", "import", "out", rig.write("bad.md", "# No header"))).code).toBe(2);
   expect(await contents()).toEqual([]);
+  expect((await rig.cli("context", "export", "out")).stderr).toContain("5 files");
   await rig.cli("context", "import", "out");
   expect(await contents()).toEqual(before);
   expect(() => parseContext(Buffer.from('+++\nname = "a"\nroutingQuestion = []\n+++\n'), "c.md")).toThrow(
@@ -244,4 +255,11 @@ test("close matches are offered by name, and search_contexts reads one", async (
   expect(session.client.said()).toMatch(/may help.*Billing in .*Billing in /);
   expect(model.requests[0].raw).not.toContain("BODY");
   expect(results(model)[0]).toMatch(/BODY of Billing in Asia.*"Billing in Europe"/s);
+});
+
+test("an offered name attaches its context, even when another name holds it", async () => {
+  const { model, session, rpc } = await started();
+  for (const name of ["Release", "Release EU"]) await rpc("save", { ...BILLING, name, body: `BODY of ${name}.` });
+  await session.prompt('use "Release"');
+  expect(model.requests[0].raw).toContain("BODY of Release.");
 });
