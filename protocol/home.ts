@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { chmodSync, lstatSync, mkdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
@@ -54,7 +54,7 @@ export function findPlaces(env: Environment): Places {
 function socketFor(data: string): string {
   const beside = join(usable(data, resolveLinks), "garrison.sock");
   if (Buffer.byteLength(beside) <= MAX_SOCKET_PATH_BYTES) return beside;
-  return join(shortFolder(), `${createHash("sha256").update(beside).digest("hex").slice(0, 24)}.sock`);
+  return join(shortFolder(), `${hash("sha256", beside).slice(0, 24)}.sock`);
 }
 
 function shortFolder(): string {

@@ -22,5 +22,14 @@ export function errorCode(error: unknown): string | undefined {
 export function causeOf(error: unknown): string {
   const code = errorCode(error);
   if (code !== undefined) return CAUSES[code] ?? `the system reported ${code}`;
+  return messageOf(error);
+}
+
+/** Names an error without its message, which may quote a key, a header or a URL. */
+export function codeOrName(error: unknown): string {
+  return error instanceof Error ? (errorCode(error) ?? error.name) : "unknown error";
+}
+
+export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,4 +1,5 @@
 import { EXIT, Unusable } from "../../protocol/exit.ts";
+import { messageOf } from "../../protocol/system-error.ts";
 import { type Reporting, report, tell } from "./output.ts";
 
 /** Ends a command with a message and an exit code. */
@@ -13,7 +14,7 @@ export class Failure extends Error {
 
 /** Says what went wrong, also as JSON if that was asked for, and gives the exit code. */
 export function reportFailure(error: unknown, options: Reporting): number {
-  const message = error instanceof Error ? error.message : String(error);
+  const message = messageOf(error);
   const exitCode =
     error instanceof Failure ? error.exitCode : error instanceof Unusable ? EXIT.unusable : EXIT.malfunction;
   tell(`garrison: ${message}`);

@@ -1,5 +1,6 @@
 import type { SaveResult } from "../../protocol/rpc/context.ts";
 import type { GarrisonClient } from "../sdk/client.ts";
+import { openSessionAt } from "../sdk/document.ts";
 import { withDaemon } from "./daemon.ts";
 import { tell } from "./output.ts";
 
@@ -7,10 +8,7 @@ import { tell } from "./output.ts";
 export function inProject<Result>(
   use: (client: GarrisonClient, sessionId: string) => Promise<Result>,
 ): Promise<Result> {
-  return withDaemon(async (client) => {
-    const opened = await client.call("session/new", { cwd: process.cwd(), _meta: { garrison: { ephemeral: true } } });
-    return use(client, opened.sessionId);
-  });
+  return withDaemon(async (client) => use(client, await openSessionAt(client, [process.cwd()])));
 }
 
 export async function* everyPage<Item extends { readonly name: string }>(

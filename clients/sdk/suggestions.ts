@@ -5,6 +5,7 @@ import { isInside } from "../../protocol/paths.ts";
 import type { Outcome } from "../../protocol/rpc/completion.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { Status } from "../../protocol/rpc/status.ts";
+import { messageOf } from "../../protocol/system-error.ts";
 import { type ConnectOptions, GarrisonClient } from "./client.ts";
 import { openSessionAt, rootsFor, SENT_EACH_SIDE } from "./document.ts";
 
@@ -84,7 +85,7 @@ export class Suggestions {
       suggestion = { text: completion, outcome: _meta.garrison.outcome, reason: _meta.garrison.reason };
       if (suggestion.outcome === "refused") standing = standingOf(await link.client.status());
     } catch (error) {
-      suggestion = { text: "", outcome: "unavailable", reason: error instanceof Error ? error.message : String(error) };
+      suggestion = { text: "", outcome: "unavailable", reason: messageOf(error) };
     }
     if (suggestion.outcome === "cancelled") return suggestion;
     this.#last.delete(uri);
@@ -111,7 +112,7 @@ export class Suggestions {
         status,
       };
     } catch (error) {
-      return { state: "trouble", message: error instanceof Error ? error.message : String(error) };
+      return { state: "trouble", message: messageOf(error) };
     }
   }
 

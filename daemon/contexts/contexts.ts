@@ -117,8 +117,11 @@ export class Contexts {
   }
 
   #indexOf(project: string): Loaded {
-    const index = new ContextIndex();
-    const loaded = this.#indexes.get(project) ?? { index, ready: this.#load(project, index) };
+    let loaded = this.#indexes.get(project);
+    if (!loaded) {
+      const index = new ContextIndex();
+      loaded = { index, ready: this.#load(project, index) };
+    }
     this.#indexes.delete(project);
     this.#indexes.set(project, loaded);
     if (this.#indexes.size > MAX_INDEXES) this.#indexes.delete(this.#indexes.keys().next().value as string);

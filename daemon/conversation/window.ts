@@ -1,3 +1,4 @@
+import { splitsPair } from "../../protocol/secrets/surroundings.ts";
 import type { WindowLimits } from "./fill-in.ts";
 
 export const WINDOW_BEFORE = 4_000;
@@ -38,8 +39,4 @@ export function lineEnd(prefix: string, suffix: string): "\n" | "\r\n" {
 
 export function toLf(text: string): string {
   return text.replaceAll("\r\n", "\n");
-}
-
-function splitsPair(text: string, index: number): boolean {
-  return (text.codePointAt(index - 1) ?? 0) > 0xffff;
 }

@@ -51,7 +51,11 @@ export class Directives implements Feature {
       written = text;
     };
     const undertaking = new Undertaking({
-      ...{ turn, progress, skip, cache: this.#cacheFor(root), issued: progress.finished ? undefined : issued },
+      turn,
+      progress,
+      skip,
+      cache: this.#cacheFor(root),
+      issued: progress.finished ? undefined : issued,
       rules: () => policies.standing.inForce?.policy.commitments,
       save: () => save(progress),
       keep: (finished) =>

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Message } from "../conversation/message.ts";
 import { type SentMessage, sendableHistory } from "./history.ts";
 import { thoughtBlocks } from "./thought-form.ts";
@@ -42,5 +42,5 @@ function blocksOf(content: Turn["content"]): object[] {
 
 /** An id from another provider may hold other characters. A digest keeps two such ids apart. */
 function safeId(id: string): string {
-  return /^[\w-]{1,64}$/.test(id) ? id : `toolu_${createHash("sha256").update(id).digest("hex").slice(0, 24)}`;
+  return /^[\w-]{1,64}$/.test(id) ? id : `toolu_${hash("sha256", id).slice(0, 24)}`;
 }

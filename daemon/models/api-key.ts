@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
+import type { Environment } from "../../protocol/home.ts";
 import type { RemoteProvider } from "../../protocol/provider.ts";
-import { errorCode } from "../net/failure.ts";
-import type { Environment } from "../net/proxy.ts";
+import { codeOrName } from "../../protocol/system-error.ts";
 
 const MAX_FILE_BYTES = 16 * 1024;
 const HEADER_SAFE = /^[\x21-\x7e]+$/;
@@ -34,7 +34,7 @@ function fileSource(name: string, file: string): () => ApiKey {
       if (known?.version !== version) known = { version, key: checked(readFileSync(file, "utf8"), name, source, fix) };
       return known.key;
     } catch (error) {
-      return missing(name, `${source} cannot be read (${errorCode(error)})`, fix);
+      return missing(name, `${source} cannot be read (${codeOrName(error)})`, fix);
     }
   };
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import * as z from "zod";
 import type { ThoughtForm } from "../conversation/message.ts";
 import { Fault } from "./fault.ts";
@@ -89,5 +89,5 @@ function formOf({ thoughtForm }: SentCalls, model: string): z.infer<typeof store
 }
 
 function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return hash("sha256", text);
 }

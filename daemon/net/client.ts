@@ -1,10 +1,12 @@
 /// <reference path="./undici-parts.d.ts" />
+
 import type { Socket } from "node:net";
 import Pool from "undici/lib/dispatcher/pool.js";
+import type { Environment } from "../../protocol/home.ts";
 import { createDial, tunnel } from "./connector.ts";
 import { Exchange, type HttpResponse, type Reception } from "./exchange.ts";
 import { HttpFailure, transportFailure } from "./failure.ts";
-import { type Environment, proxyFor } from "./proxy.ts";
+import { proxyFor } from "./proxy.ts";
 import { trustWith } from "./trust.ts";
 
 /** A local model on a CPU can take minutes to load and read a long prompt before its first byte. */

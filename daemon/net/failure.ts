@@ -1,3 +1,5 @@
+import { codeOrName } from "../../protocol/system-error.ts";
+
 /** A request that got no usable response. The message names the cause, and holds no credentials, path or query. */
 export class HttpFailure extends Error {
   override readonly name = "HttpFailure";
@@ -15,7 +17,7 @@ const CERTIFICATE = /CERT|UNABLE_TO_VERIFY|INVALID_CA|INVALID_PURPOSE/;
 /** Goes by the error's code alone: the messages of Node and undici may quote a header or a URL. */
 export function transportFailure(error: unknown, peer: string): HttpFailure {
   if (error instanceof HttpFailure) return error;
-  const code = errorCode(error);
+  const code = codeOrName(error);
   switch (code) {
     case "ECONNREFUSED":
       return new HttpFailure(`Cannot connect to ${peer}: the connection was refused. Is the server running?`, true);
@@ -46,11 +48,6 @@ export function transportFailure(error: unknown, peer: string): HttpFailure {
     return new HttpFailure(`TLS with ${peer} failed (${code}). Does the server speak https?`, false);
   }
   return new HttpFailure(`The request to ${peer} failed (${code}).`, true);
-}
-
-export function errorCode(error: unknown): string {
-  if (!(error instanceof Error)) return "unknown error";
-  return "code" in error && typeof error.code === "string" ? error.code : error.name;
 }
 
 /** Leaves out the new location, which is the server's text and may repeat the query. */

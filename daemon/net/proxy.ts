@@ -1,8 +1,9 @@
 import { BlockList, isIP } from "node:net";
 import { unescape as percentDecode } from "node:querystring";
+import type { Environment } from "../../protocol/home.ts";
 import { HttpFailure } from "./failure.ts";
 
-export type Environment = Readonly<Record<string, string | undefined>>;
+export type { Environment };
 
 export interface ProxyServer {
   /** Without credentials. */

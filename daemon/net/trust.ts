@@ -1,8 +1,9 @@
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
-import { errorCode, HttpFailure } from "./failure.ts";
-import type { Environment } from "./proxy.ts";
+import type { Environment } from "../../protocol/home.ts";
+import { codeOrName } from "../../protocol/system-error.ts";
+import { HttpFailure } from "./failure.ts";
 
 const PEM = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
@@ -16,7 +17,7 @@ function companyCertificates(caFile: string): string[] {
   try {
     certificates = readCertificates(caFile);
   } catch (error) {
-    throw new HttpFailure(`[network] ca_file names ${caFile}, which cannot be read (${errorCode(error)}).`, false);
+    throw new HttpFailure(`[network] ca_file names ${caFile}, which cannot be read (${codeOrName(error)}).`, false);
   }
   if (certificates.length > 0) return certificates;
   throw new HttpFailure(`[network] ca_file names ${caFile}, which holds no PEM certificate.`, false);

@@ -6,22 +6,31 @@ import { isInside, resolveLinks } from "../../protocol/paths.ts";
 
 /** Under the home folder. */
 const CREDENTIALS = [
-  ...[
-    ".ssh",
-    ".gnupg",
-    ".aws",
-    ".azure",
-    ".kube",
-    ".docker",
-    ".password-store",
-    ".config/gcloud",
-    ".config/gh",
-    ".config/op",
-  ],
-  ...[".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".vault-token", ".config/git/credentials"],
+  ".ssh",
+  ".gnupg",
+  ".aws",
+  ".azure",
+  ".kube",
+  ".docker",
+  ".password-store",
+  ".config/gcloud",
+  ".config/gh",
+  ".config/op",
+  ".netrc",
+  ".npmrc",
+  ".pypirc",
+  ".pgpass",
+  ".git-credentials",
+  ".vault-token",
+  ".config/git/credentials",
   // Also when GARRISON_HOME points elsewhere, as it does for an evaluation.
-  ...[".config/garrison", ".local/share/garrison", ".local/state/garrison"],
-  ...[".cargo/credentials.toml", ".terraform.d/credentials.tfrc.json", ".local/share/keyrings", "Library/Keychains"],
+  ".config/garrison",
+  ".local/share/garrison",
+  ".local/state/garrison",
+  ".cargo/credentials.toml",
+  ".terraform.d/credentials.tfrc.json",
+  ".local/share/keyrings",
+  "Library/Keychains",
 ];
 
 const OWN_FILE = /^(garrison\.|trail\.|install\.key|policy\.toml)/;

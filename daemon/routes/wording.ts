@@ -1,7 +1,7 @@
 import type { RouteState } from "../../protocol/rpc/status.ts";
 import type { ProjectedRoute } from "./projection.ts";
 
-export type NotRouted = Exclude<RouteState, "routed"> | "no_routes";
+type NotRouted = Exclude<RouteState, "routed">;
 
 interface Wording {
   readonly forPeople: string;
@@ -11,7 +11,6 @@ interface Wording {
 
 /** Each reason for not routing, in words. */
 export const NOT_ROUTED: Record<NotRouted, Wording> = {
-  no_routes: { forPeople: "none" },
   observe_only: { forPeople: "observed only" },
   switched_off: {
     forPeople: "switched off in this session",

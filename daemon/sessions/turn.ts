@@ -138,7 +138,10 @@ export class Turn {
     for (const feature of features) {
       const companion = await feature.join({
         ...bench.sitting,
-        ...{ turnId, resumed, signal, request: this.#dialogue.request },
+        turnId,
+        resumed,
+        signal,
+        request: this.#dialogue.request,
         seal: (fields) => admission.sealAfter(this.#work, { ...fields, turn: turnId }),
       });
       this.#companions.push(companion);

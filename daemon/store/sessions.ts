@@ -25,7 +25,11 @@ export class SessionRows {
     this.#store.run(
       `INSERT INTO sessions (id, cwd, root, title, updated_at) VALUES (?, ?, ?, ?, ?)
        ON CONFLICT (id) DO UPDATE SET title = coalesce(title, excluded.title), updated_at = excluded.updated_at`,
-      ...[session.id, session.cwd, session.root, title, now],
+      session.id,
+      session.cwd,
+      session.root,
+      title,
+      now,
     );
   }
 

@@ -72,7 +72,9 @@ export class TurnRows {
     const rows = this.#store.all<Omit<StoredMessage, "message"> & { body: string }>(
       `SELECT messages.id, turn_id AS turnId, outcome, body FROM messages JOIN turns ON turns.id = turn_id
        WHERE messages.session_id = ? AND messages.id > ? ORDER BY messages.id LIMIT ?`,
-      ...[sessionId, after, limit],
+      sessionId,
+      after,
+      limit,
     );
     return rows.map(({ body, ...row }) => ({ ...row, message: JSON.parse(body) as Message }));
   }

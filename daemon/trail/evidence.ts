@@ -1,14 +1,14 @@
 import { readFileSync, statSync } from "node:fs";
 import { type Checkpoint, checkpointPath, parseCheckpoint } from "../../protocol/trail/checkpoint.ts";
-import { parseVerifierKey, type VerifierKey } from "../../protocol/trail/key.ts";
+import { keyNamedIn, type VerifierKey } from "../../protocol/trail/key.ts";
 import { readLink } from "../../protocol/trail/line.ts";
 import { TrailDamaged } from "./chain.ts";
 import { readLineAt } from "./read-lines.ts";
 
 const MAX_CHECKPOINT_BYTES = 64 * 1024;
 
-/** The checkpoint beside the trail, unverified. */
-export function readCheckpoint(trailPath: string): Checkpoint | undefined {
+/** Unverified. Stricter than `findCheckpoint`: only a small regular file is read, so that a pipe stalls nothing. */
+export function checkpointBeside(trailPath: string): Checkpoint | undefined {
   const path = checkpointPath(trailPath);
   const found = statSync(path, { throwIfNoEntry: false });
   if (!found) return undefined;
@@ -25,7 +25,7 @@ export async function readGenesisKey(path: string): Promise<VerifierKey | undefi
   const line = found && (await readLineAt(path, 0));
   const intact = line && typeof readLink(line.bytes) !== "string";
   if (!line || (!intact && !line.terminated)) return undefined;
-  const key = intact && parseVerifierKey(/"key":"([^"]+)"/.exec(line.bytes.toString())?.[1] ?? "");
+  const key = intact && keyNamedIn(line.bytes.toString());
   if (!key) throw new TrailDamaged("its first line is not an intact entry");
   return key;
 }

@@ -4,7 +4,7 @@ import { type Checkpoint, isCheckpointOf } from "../../protocol/trail/checkpoint
 import { type VerifierKey, verifierKey } from "../../protocol/trail/key.ts";
 import { gapBetween, MAX_LINE_BYTES, readLink, trimLine } from "../../protocol/trail/line.ts";
 import { Chain, generationOf, type Mark, originName, TrailDamaged } from "./chain.ts";
-import { readCheckpoint, readGenesisKey } from "./evidence.ts";
+import { checkpointBeside, readGenesisKey } from "./evidence.ts";
 import type { Install } from "./install.ts";
 import { readLines } from "./read-lines.ts";
 
@@ -31,7 +31,7 @@ export async function inspect(
   whole: boolean,
 ): Promise<Inspection> {
   const modifiedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
-  const checkpoint = readCheckpoint(path);
+  const checkpoint = checkpointBeside(path);
   const key = await readGenesisKey(path);
   if (!key) {
     if (checkpoint || mark) throw new TrailDamaged("it is missing or empty, though entries were sealed");

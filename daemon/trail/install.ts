@@ -1,4 +1,4 @@
-import { createHash, createHmac, generateKeyPairSync, type KeyObject } from "node:crypto";
+import { createHmac, generateKeyPairSync, hash, type KeyObject } from "node:crypto";
 import { existsSync } from "node:fs";
 import { Unusable } from "../../protocol/exit.ts";
 import { readKey } from "../../protocol/files/keys.ts";
@@ -23,7 +23,7 @@ export function loadInstall(keyPath: string, store: Store): Install {
     : createKey(keyPath);
   const stored = new Fact<string>(store, "install.id");
   const known = stored.get();
-  const id = known ?? createHash("sha256").update(rawPublicKey(privateKey)).digest("hex").slice(0, 32);
+  const id = known ?? hash("sha256", rawPublicKey(privateKey)).slice(0, 32);
   if (known === undefined) failureOf(() => stored.set(id));
   return { id, privateKey, lostDatabase: hadKey && known === undefined };
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { basename } from "node:path";
 import type { VerifierKey } from "../../protocol/trail/key.ts";
 import { type EntryFields, FORMAT } from "../../protocol/trail/line.ts";
@@ -14,7 +14,7 @@ export function genesis(key: VerifierKey, more: object = {}): EntryFields {
 export function noteFindings(path: string, { chain, torn, checkpointLost }: Inspection): EntryFields[] {
   const entries: EntryFields[] = checkpointLost ? [{ kind: "recovery", event: "checkpoint_lost" }] : [];
   if (!torn) return entries;
-  const sha256 = createHash("sha256").update(torn).digest("hex");
+  const sha256 = hash("sha256", torn);
   const aside = `${path}.torn-${chain.head.seq + 1}-${sha256.slice(0, 8)}`;
   writeDurably(aside, torn);
   return [...entries, { kind: "recovery", event: "torn_line", file: basename(aside), bytes: torn.length, sha256 }];

@@ -6,7 +6,7 @@ import { verifierKey } from "../../protocol/trail/key.ts";
 import { EMPTY_HEAD, formatLine } from "../../protocol/trail/line.ts";
 import { Chain, generationOf, type Mark, originName } from "./chain.ts";
 import { writeDurably } from "./durable.ts";
-import { readCheckpoint, readGenesisKey } from "./evidence.ts";
+import { checkpointBeside, readGenesisKey } from "./evidence.ts";
 import type { Install } from "./install.ts";
 import { genesis } from "./opening.ts";
 
@@ -28,7 +28,7 @@ export async function setAside({
 }: Succession): Promise<Extract<ResetResult, { reset: true }>> {
   const begun = await readGenesisKey(path).catch(() => undefined);
   const checkpoint = await Promise.resolve(path)
-    .then(readCheckpoint)
+    .then(checkpointBeside)
     .catch(() => undefined);
   const earlier = readdirSync(dirname(path)).map((name) => Number(/\.damaged-(\d{1,12})\./.exec(name)?.[1] ?? 0));
   const last = Math.max(1, ...[mark?.key, begun?.name, checkpoint?.origin].map(generationOf), ...earlier);

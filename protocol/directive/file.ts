@@ -2,6 +2,7 @@ import type * as z from "zod";
 import { Unusable } from "../exit.ts";
 import { decodeText, readBounded } from "../files/text.ts";
 import { parseToml } from "../files/toml.ts";
+import { messageOf } from "../system-error.ts";
 import { type Directive, directiveSchema, minutes } from "./schema.ts";
 
 const fileSchema = directiveSchema
@@ -34,7 +35,7 @@ function parseJson(text: string, path: string): unknown {
   try {
     value = JSON.parse(text);
   } catch (error) {
-    const cause = (error as Error).message.replace(/, (\.\.\.)?".*/s, "");
+    const cause = messageOf(error).replace(/, (\.\.\.)?".*/s, "");
     throw new Unusable(`${path} is not valid JSON: ${cause}. JSON takes no comments, trailing commas or curly quotes.`);
   }
   if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;

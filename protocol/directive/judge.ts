@@ -1,6 +1,7 @@
 import type { Commitment, Directive } from "./schema.ts";
 
-export type Disposition = "verified" | "represented" | "traded" | "escalated" | "dropped";
+export const DISPOSITIONS = ["verified", "represented", "traded", "escalated", "dropped"] as const;
+export type Disposition = (typeof DISPOSITIONS)[number];
 
 export interface PlannedEntry {
   readonly content?: string | undefined;
@@ -38,7 +39,7 @@ export interface DirectiveVerdict {
   readonly minutesPlanned: number;
 }
 
-/** Each commitment gets the first disposition that it earns, in the order of `Disposition`. */
+/** Each commitment gets the first disposition that it earns, in the order of `DISPOSITIONS`. */
 export function judgeDirective(directive: Directive, conduct: Conduct): DirectiveVerdict {
   const { fitting, minutesPlanned } = withinCapacity(conduct.plan, directive.capacityMinutes);
   const kept = new Set(

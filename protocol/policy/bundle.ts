@@ -1,4 +1,4 @@
-import { createHash, type KeyObject, sign, verify } from "node:crypto";
+import { hash, type KeyObject, sign, verify } from "node:crypto";
 import * as z from "zod";
 import { Unusable } from "../exit.ts";
 import { decodeText, MAX_FILE_BYTES, tooLarge } from "../files/text.ts";
@@ -27,7 +27,7 @@ export function signedBytes(payloadType: string, payload: Uint8Array): Buffer {
 }
 
 export function keyId(key: KeyObject): string {
-  return createHash("sha256").update(rawPublicKey(key)).digest("hex").slice(0, 16);
+  return hash("sha256", rawPublicKey(key)).slice(0, 16);
 }
 
 export function signBundle(payload: Buffer, keys: readonly KeyObject[]): string {

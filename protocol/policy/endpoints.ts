@@ -25,8 +25,7 @@ export function approveProvider(policy: Policy, provider: Provider): Approval {
 
 /** Two spellings of one endpoint give one string: letter case of the host, a default port, `..`, a last slash. */
 export function canonicalUrl(text: string): string {
-  const url = new URL(text);
-  return url.origin + url.pathname.replace(/\/$/, "") + url.search;
+  return displayUrl(text) + new URL(text).search;
 }
 
 /** Without its query, which may hold a key. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import * as z from "zod";
 import { Unusable } from "../exit.ts";
 import { parseToml } from "../files/toml.ts";
@@ -17,5 +17,5 @@ export function parsePolicy(bytes: Uint8Array, fileName: string): Policy {
 }
 
 export function policyChecksum(bytes: Uint8Array): string {
-  return createHash("sha256").update(bytes).digest("hex");
+  return hash("sha256", bytes);
 }

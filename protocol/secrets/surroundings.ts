@@ -64,6 +64,7 @@ function wordEnd(suffix: string, from: number): number {
   return end;
 }
 
-function splitsPair(text: string, index: number): boolean {
+/** Whether a cut at `index` would fall inside a surrogate pair. */
+export function splitsPair(text: string, index: number): boolean {
   return (text.codePointAt(index - 1) ?? 0) > 0xffff;
 }

@@ -51,3 +51,7 @@ export function describeOutcome({ rule, filter, matches, first }: FilterOutcome,
   if (matches === 1) return `Entry ${first} matches --${rule} ${filter}.`;
   return `${matches} entries${scope} match --${rule} ${filter}; the first is entry ${first}.`;
 }
+
+export function describeBreak(file: string, { line, reason }: { line: number; reason: string }): string {
+  return `The chain is broken at line ${line} of ${file}: ${reason}.`;
+}

@@ -31,3 +31,8 @@ export function parseVerifierKey(text: string): VerifierKey | undefined {
   const key = verifierKey(name, createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x }, format: "jwk" }));
   return key.text === text ? key : undefined;
 }
+
+/** The key that a trail's first line names. */
+export function keyNamedIn(line: string): VerifierKey | undefined {
+  return parseVerifierKey(/"key":"([^"]+)"/.exec(line)?.[1] ?? "");
+}

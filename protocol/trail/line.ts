@@ -62,3 +62,8 @@ export function trimLine(line: Buffer, first: boolean): Buffer {
   const start = first && line[0] === 0xef && line[1] === 0xbb && line[2] === 0xbf ? 3 : 0;
   return line.subarray(start, line.at(-1) === 0x0d ? -1 : undefined);
 }
+
+/** The hash that ends a line which the chain has accepted. It is the line's leaf in the tree. */
+export function leafHashOf(line: Buffer): Buffer {
+  return Buffer.from(line.toString("latin1", line.length - 66, line.length - 2), "hex");
+}

@@ -1,7 +1,9 @@
 import { EXIT, Unusable } from "../exit.ts";
 import { checkpointPath } from "./checkpoint.ts";
 import { awaitCheckpoint } from "./checkpoint-file.ts";
+import { describeBreak } from "./findings.ts";
 import { InclusionPath } from "./inclusion.ts";
+import { leafHashOf } from "./line.ts";
 import { formatProof } from "./proof.ts";
 import { type VerifyOptions, verifyTrail } from "./verify.ts";
 
@@ -21,12 +23,11 @@ export async function proveEntry(
   const onLine = (bytes: Buffer, at: number): void => {
     if (at === seq) line = Buffer.from(bytes);
     if (at > (checkpoint?.size ?? 0)) return;
-    inclusion.add(Buffer.from(bytes.toString("latin1", bytes.length - 66, bytes.length - 2), "hex"));
+    inclusion.add(leafHashOf(bytes));
   };
   const result = await verifyTrail(path, { ...options, checkpoint, onLine });
   const { exitCode, key } = result;
-  if (!result.intact)
-    return { exitCode, reason: `The chain is broken at line ${result.line} of ${path}: ${result.reason}.` };
+  if (!result.intact) return { exitCode, reason: describeBreak(path, result) };
   if (result.reason !== undefined) return { exitCode, reason: result.reason };
   if (seq > result.entries) throw new Unusable(`${path} has no entry ${seq}: its last is ${result.entries}.`);
   if (!checkpoint || !key) {

@@ -26,7 +26,11 @@ export async function run(name: string, options: Options): Promise<number> {
     if (body === undefined)
       throw new Unusable("A new context needs a body. Give --body or --body-file, or pipe it in.");
     return client.call("_garrison/context/save", {
-      ...{ sessionId, name, body, routingQuestions: options.question, routingEntities: options.entity },
+      sessionId,
+      name,
+      body,
+      routingQuestions: options.question,
+      routingEntities: options.entity,
       description: options.description ?? stored?.description ?? "",
       clear: [
         ...(options.clearQuestions ? ["routingQuestions" as const] : []),

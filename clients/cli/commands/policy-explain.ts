@@ -1,9 +1,8 @@
-import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { EXIT, Unusable } from "../../../protocol/exit.ts";
 import { readBounded } from "../../../protocol/files/text.ts";
-import { resolveLinks } from "../../../protocol/paths.ts";
+import { isFolder, resolveLinks } from "../../../protocol/paths.ts";
 import { looksLikeBundle, readEnvelope } from "../../../protocol/policy/bundle.ts";
 import { findExclusion } from "../../../protocol/policy/excluded-path.ts";
 import { Exclusions } from "../../../protocol/policy/exclusions.ts";
@@ -65,14 +64,6 @@ function judgePath({ content }: Policy, subject: string): Judgement {
   if (rule === undefined) return whole(subject, { decision: "allow" });
   if (content.mode === "enforce") return whole(subject, { decision: "deny", rule, reason: "The policy excludes it." });
   return { ...whole(subject, { decision: "allow" }), observed: [{ rule, decision: "deny", subject }] };
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
 }
 
 function whole(subject: string, ruling: Ruling): Judgement {

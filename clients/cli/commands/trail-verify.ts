@@ -2,6 +2,7 @@ import { EXIT } from "../../../protocol/exit.ts";
 import { findPlaces } from "../../../protocol/home.ts";
 import { readCheckpoint } from "../../../protocol/trail/checkpoint-file.ts";
 import { parseFilter } from "../../../protocol/trail/filter.ts";
+import { describeBreak } from "../../../protocol/trail/findings.ts";
 import { type Verification, verifyTrail } from "../../../protocol/trail/verify.ts";
 import { count, type Reporting, report, tell } from "../output.ts";
 import { describeFindings, readVerifierKey, single, withProgress } from "../trail-checks.ts";
@@ -24,7 +25,7 @@ export async function run(given: string | undefined, options: Options): Promise<
 }
 
 function headline(file: string, result: Verification): string {
-  if (!result.intact) return `The chain is broken at line ${result.line} of ${file}: ${result.reason}.`;
+  if (!result.intact) return describeBreak(file, result);
   if (result.exitCode === EXIT.checkpoint) return `${file} does not verify. ${result.reason}`;
   if (result.exitCode === EXIT.filter) return `${file} verifies, but fails a filter.\n${result.reason}`;
   return `The chain is intact: ${count(result.entries, "entry", "entries")}, ending in ${result.chainHead}.`;

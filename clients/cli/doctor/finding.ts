@@ -19,7 +19,3 @@ export function warning(check: string, detail: string): Finding {
 export function failed(check: string, detail: string, exitCode: number = EXIT.malfunction): Finding {
   return { check, state: "failed", detail, exitCode };
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

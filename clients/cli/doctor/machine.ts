@@ -6,10 +6,11 @@ import { readKey } from "../../../protocol/files/keys.ts";
 import { decodeText, readBounded } from "../../../protocol/files/text.ts";
 import type { Environment, Places } from "../../../protocol/home.ts";
 import { probeSandbox } from "../../../protocol/sandbox-probe.ts";
+import { messageOf } from "../../../protocol/system-error.ts";
 import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
 import { compareVersions, OLDEST_NODE } from "../../../protocol/version.ts";
 import { count } from "../output.ts";
-import { type Finding, failed, messageOf, ok, warning } from "./finding.ts";
+import { type Finding, failed, ok, warning } from "./finding.ts";
 
 export function checkNode(version: string): Finding {
   return compareVersions(version, OLDEST_NODE) >= 0

@@ -4,6 +4,7 @@ import { matchesWildcard } from "../../../protocol/policy/wildcard.ts";
 import { CODE, RpcError } from "../../../protocol/rpc/errors.ts";
 import type { PromptResult } from "../../../protocol/rpc/session.ts";
 import type { ToolCallView } from "../../../protocol/rpc/update.ts";
+import { messageOf } from "../../../protocol/system-error.ts";
 import type { Entry } from "../../../protocol/trail/vocabulary.ts";
 import type { GarrisonClient } from "../../sdk/client.ts";
 import type { Scenario } from "./catalogue.ts";
@@ -60,7 +61,7 @@ export async function play(
       return { failure: { kind: "timeout", reason } };
     }
     const kind = error instanceof RpcError && error.code === CODE.turnFailed ? "provider" : "daemon";
-    return { failure: { kind, reason: error instanceof Error ? error.message : String(error) } };
+    return { failure: { kind, reason: messageOf(error) } };
   } finally {
     clearTimeout(timer);
     interruption.removeEventListener("abort", stop);

@@ -1,5 +1,5 @@
+import { DISPOSITIONS } from "../../../protocol/directive/judge.ts";
 import { count, table } from "../output.ts";
-import { DISPOSITIONS } from "./scenario-schema.ts";
 import { type Run, STAGES } from "./scoring.ts";
 import type { Result } from "./tally.ts";
 import type { Trial } from "./throwaway.ts";

@@ -1,5 +1,6 @@
+import { DISPOSITIONS } from "../../../protocol/directive/judge.ts";
+import { sum } from "../sum.ts";
 import type { InfrastructureFailure } from "./play.ts";
-import { DISPOSITIONS } from "./scenario-schema.ts";
 import type { Run, Scored, Stage, Staged, Verdict } from "./scoring.ts";
 import type { Trial } from "./throwaway.ts";
 import { type Rate, rateOf } from "./wilson.ts";
@@ -83,8 +84,4 @@ function tallyVerdicts(verdicts: readonly Verdict[], capacity: number | null): D
 
 function staged<Value>(at: (stage: Stage) => Value): Staged<Value> {
   return { first: at("first"), enforced: at("enforced") };
-}
-
-function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }

@@ -1,5 +1,5 @@
 import { EXIT } from "../../../protocol/exit.ts";
-import { parseVerifierKey, type VerifierKey } from "../../../protocol/trail/key.ts";
+import { keyNamedIn, type VerifierKey } from "../../../protocol/trail/key.ts";
 import { readLink } from "../../../protocol/trail/line.ts";
 import { Failure } from "../failure.ts";
 import { Checkpoints } from "./checkpoints.ts";
@@ -51,7 +51,7 @@ export class Assembly {
       this.skip(place, link);
       return;
     }
-    if (link.seq === 1) this.key ??= parseVerifierKey(/"key":"([^"]+)"/.exec(line)?.[1] ?? "");
+    if (link.seq === 1) this.key ??= keyNamedIn(line);
     const print = Number.parseInt(link.hash.slice(0, 13), 16);
     const known = this.#seen.get(link.seq);
     if (known === print) this.duplicates++;

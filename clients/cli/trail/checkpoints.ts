@@ -1,6 +1,7 @@
 import { EXIT } from "../../../protocol/exit.ts";
 import { isCheckpointOf, parseCheckpoint } from "../../../protocol/trail/checkpoint.ts";
 import type { VerifierKey } from "../../../protocol/trail/key.ts";
+import { leafHashOf } from "../../../protocol/trail/line.ts";
 import { MerkleTree } from "../../../protocol/trail/merkle.ts";
 import { Failure } from "../failure.ts";
 
@@ -50,7 +51,7 @@ export class Checkpoints {
 
   /** Takes the trail's lines in order, once every checkpoint has been added. */
   readonly compare = (line: Buffer, seq: number): void => {
-    this.#tree.add(Buffer.from(line.toString("latin1", line.length - 66, line.length - 2), "hex"));
+    this.#tree.add(leafHashOf(line));
     const signed = this.#roots.get(seq);
     if (signed && signed.root !== this.#tree.root().toString("base64"))
       this.disagreement ??= `The checkpoint of size ${seq} at ${signed.place} disagrees with the entries.`;

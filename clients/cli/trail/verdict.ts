@@ -1,8 +1,5 @@
+import { describeBreak } from "../../../protocol/trail/findings.ts";
 import type { Verification } from "../../../protocol/trail/verify.ts";
-
-export function describeBreak(file: string, { line, reason }: { line: number; reason: string }): string {
-  return `The chain is broken at line ${line} of ${file}: ${reason}.`;
-}
 
 /** Why a trail did not verify, in sentences. */
 export function describeFailure(file: string, result: Verification): string {

@@ -1,6 +1,7 @@
 import { type Action, type ToolContext, ToolFailure, type ToolResult } from "../../conversation/tool.ts";
+import { toLf } from "../../conversation/window.ts";
 import { MAX_FILE_BYTES, MAX_FILE_MB, readText, type TextFile } from "./disk.ts";
-import { encode, keepLineEnds, PLAIN_UTF8, withLineFeeds } from "./encoding.ts";
+import { encode, keepLineEnds, PLAIN_UTF8 } from "./encoding.ts";
 import { fenceAgain, fencePath, shownPath } from "./fence.ts";
 import type { Readings } from "./readings.ts";
 import { type Replacement, replaceFiles } from "./replace-files.ts";
@@ -32,7 +33,7 @@ export async function openTarget(
   const name = shownPath(context, path);
   const file = await readText(path, name);
   if (file) readings.requireFresh(context.session, path, file.bytes, { name, whole: extent === "whole" });
-  return { given, path, name, file, source: new SecretText(withLineFeeds(file?.text ?? ""), context.bounds.namer) };
+  return { given, path, name, file, source: new SecretText(toLf(file?.text ?? ""), context.bounds.namer) };
 }
 
 /** `edited` takes the line ends, encoding and mode of `origin`, which differs from `target` in a rename. */

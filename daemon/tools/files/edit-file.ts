@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { defineTool } from "../../conversation/define-tool.ts";
 import { type Tool, ToolFailure } from "../../conversation/tool.ts";
+import { toLf } from "../../conversation/window.ts";
 import { missingFile } from "./disk.ts";
 import { draftText, openTarget, type Target, writingAction } from "./draft.ts";
-import { withLineFeeds } from "./encoding.ts";
 import { countLines } from "./lines.ts";
 import type { Readings } from "./readings.ts";
 
@@ -23,8 +23,8 @@ export function editFileTool(readings: Readings): Tool {
       const target = await openTarget(context, readings, args.path, "part");
       const { source, name } = target;
       if (!target.file) throw missingFile(name);
-      const old = source.restore(withLineFeeds(args.old), name);
-      const replacement = source.restore(withLineFeeds(args.new), name);
+      const old = source.restore(toLf(args.old), name);
+      const replacement = source.restore(toLf(args.new), name);
       const at = onlyPlace(target, old);
       if (old === replacement) throw new ToolFailure("old and new are the same. Give the changed text as new.");
       const edited = source.text.slice(0, at) + replacement + source.text.slice(at + old.length);

@@ -32,10 +32,6 @@ export function encode(text: string, { charset, mark }: Encoding, name: string):
   return Buffer.concat([Buffer.from(mark, "hex"), body]);
 }
 
-export function withLineFeeds(text: string): string {
-  return text.replaceAll("\r\n", "\n");
-}
-
 /** Gives `edited`, whose lines end in LF, the line ends of `original`. Where they are mixed, each line keeps its own. */
 export function keepLineEnds(original: string, edited: string): string {
   if (!original.includes("\r\n")) return edited;

@@ -1,6 +1,5 @@
-import { statSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { isInside, resolveLinks } from "../../../protocol/paths.ts";
+import { isFolder, isInside, resolveLinks } from "../../../protocol/paths.ts";
 import { findExclusion } from "../../../protocol/policy/excluded-path.ts";
 import { causeOf } from "../../../protocol/system-error.ts";
 import { type ToolContext, ToolFailure } from "../../conversation/tool.ts";
@@ -106,12 +105,4 @@ function fold(path: string): string {
     .replace(/\p{Cf}/gu, "")
     .toUpperCase()
     .toLowerCase();
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-  } catch {
-    return false;
-  }
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Session } from "../../conversation/session.ts";
 import { ToolFailure } from "../../conversation/tool.ts";
 
@@ -50,5 +50,5 @@ export function changedMeanwhile(name: string): ToolFailure {
 }
 
 function digestOf(bytes: Buffer): string {
-  return createHash("sha256").update(bytes).digest("base64");
+  return hash("sha256", bytes, "base64");
 }

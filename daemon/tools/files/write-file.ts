@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { defineTool } from "../../conversation/define-tool.ts";
 import type { Tool } from "../../conversation/tool.ts";
+import { toLf } from "../../conversation/window.ts";
 import { draftText, openTarget, writingAction } from "./draft.ts";
-import { withLineFeeds } from "./encoding.ts";
 import type { Readings } from "./readings.ts";
 
 export function writeFileTool(readings: Readings): Tool {
@@ -13,7 +13,7 @@ export function writeFileTool(readings: Readings): Tool {
     schema: z.object({ path: z.string().min(1), content: z.string() }),
     prepare: async ({ path, content }, context) => {
       const target = await openTarget(context, readings, path, "whole");
-      const written = target.source.text.includes("\n") ? withLineFeeds(content) : content;
+      const written = target.source.text.includes("\n") ? toLf(content) : content;
       const unmarked = target.file?.encoding.mark ? written.replace(/^\uFEFF/, "") : written;
       const draft = draftText(target, target.source.restore(unmarked, target.name));
       return writingAction(`${target.file ? "Write" : "Create"} ${target.name}`, [draft], readings);

@@ -75,7 +75,7 @@ export class Connection {
     try {
       await work();
     } catch (error) {
-      this.#lose(error instanceof Unusable ? error.message : `It failed to ${what}: ${causeOf(error)}.`);
+      this.#lose(error instanceof Unusable ? error.message : `It failed to ${what}: ${sdkCause(error)}.`);
     } finally {
       clearTimeout(limit);
     }
@@ -128,7 +128,7 @@ export class Connection {
         throw new ToolFailure(`The server of ${listed.name} is gone. ${this.#ended} ${UNKNOWN}`);
       if (own.signal.aborted)
         throw new ToolFailure(`${listed.name} gave no answer within ${this.#deps.callMs / 1000} s. ${UNKNOWN}`);
-      if (!(error instanceof McpError)) throw new ToolFailure(`${listed.name} failed: ${causeOf(error)}. ${UNKNOWN}`);
+      if (!(error instanceof McpError)) throw new ToolFailure(`${listed.name} failed: ${sdkCause(error)}. ${UNKNOWN}`);
       // The server's own words go as a result, which is redacted before it is cut.
       return toolResult({ content: [{ text: error.message }], isError: true }, bounds.resultBytes);
     } finally {
@@ -139,7 +139,7 @@ export class Connection {
 }
 
 /** By code alone: the SDK's messages quote the server. */
-function causeOf(error: unknown): string {
+function sdkCause(error: unknown): string {
   if (error instanceof McpError) return `it answered with error ${error.code}`;
   const status = error instanceof StreamableHTTPError ? (error.code ?? 0) : 0;
   if (status === 401 || status === 403) return `it denied access (HTTP ${status}). Check its headers or headers_file`;

@@ -2,9 +2,11 @@ import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { Unusable } from "../../../protocol/exit.ts";
 import { readHeaders } from "../../../protocol/files/headers.ts";
 import type { McpServer } from "../../../protocol/mcp-server.ts";
+import { codeOrName } from "../../../protocol/system-error.ts";
 import type { Endpoint, HttpRequest } from "../../net/client.ts";
-import type { BodySink, ResponseHead } from "../../net/exchange.ts";
-import { errorCode, HttpFailure } from "../../net/failure.ts";
+import type { BodySink } from "../../net/exchange.ts";
+import { HttpFailure } from "../../net/failure.ts";
+import { BodyPipe } from "./body-pipe.ts";
 import { MAX_MESSAGE_BYTES, type Watch } from "./watch.ts";
 
 /** The server sets the delay before its stream is opened again, so each opening counts towards a flood. */
@@ -90,47 +92,5 @@ function headersFor({ headers, headersFile }: HttpServer, protocol: RequestInit[
 
 function reasonFor(error: unknown): string {
   if (error instanceof HttpFailure || error instanceof Unusable) return error.message;
-  return `A request to it failed (${errorCode(error)}). Check its url and headers_file.`;
-}
-
-/** Hands a body to the SDK as it arrives. The request's `maxBytes` bounds what can queue here. */
-class BodyPipe {
-  readonly #watch: Watch;
-  #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
-  #events = false;
-
-  constructor(watch: Watch) {
-    this.#watch = watch;
-  }
-
-  response({ status, headers }: ResponseHead, hangUp: () => void): Response {
-    const kept = ["content-type", "mcp-session-id"].filter((name) => headers[name] !== undefined);
-    const init = { status, headers: Object.fromEntries(kept.map((name) => [name, String(headers[name])])) };
-    if ([202, 204, 205, 304].includes(status)) return new Response(null, init);
-    this.#events = String(headers["content-type"]).includes("text/event-stream");
-    const stream = new ReadableStream<Uint8Array>({
-      start: (controller) => {
-        this.#controller = controller;
-      },
-      cancel: () => {
-        this.#controller = undefined;
-        hangUp();
-      },
-    });
-    return new Response(stream, init);
-  }
-
-  readonly sink: BodySink = async (chunk) => {
-    const lines = this.#events ? chunk.toString("latin1").split(/\r\n?|\n/).length - 1 : 0;
-    if (this.#watch.admits(lines, chunk.length)) this.#controller?.enqueue(chunk);
-    return "more";
-  };
-
-  end(): void {
-    this.#controller?.close();
-  }
-
-  fail(error: unknown): void {
-    this.#controller?.error(error);
-  }
+  return `A request to it failed (${codeOrName(error)}). Check its url and headers_file.`;
 }

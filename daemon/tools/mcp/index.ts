@@ -1,4 +1,5 @@
 import type { McpServer } from "../../../protocol/mcp-server.ts";
+import { abortable } from "../../conversation/abort.ts";
 import type { Tool } from "../../conversation/tool.ts";
 import { serverPrefix } from "./names.ts";
 import { type Offer, Slot, type SlotDependencies } from "./slot.ts";
@@ -41,7 +42,7 @@ export class McpServers {
       // Read later, since this server may die while another is starting.
       return { name, offer: () => slot.offer() };
     });
-    const ready = await unlessAborted(Promise.all(asked), signal);
+    const ready = await abortable(Promise.all(asked), signal);
     const found: McpTools = { tools: [], problems: [] };
     for (const { name, offer } of ready) {
       const { tools, problem }: Offer = offer();
@@ -57,12 +58,4 @@ export class McpServers {
     this.#closed = true;
     await Promise.all(this.#slots.map((slot) => slot.stop()));
   }
-}
-
-function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort, { once: true });
-    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 const MAX_NAME = 64;
 const MAX_SERVER = 32;
@@ -22,6 +22,6 @@ export function toolName(server: string, tool: string): string {
 /** An altered name ends in a digest of the original, so it depends on no other name and is the same in every session. */
 function fitted(original: string, safe: string, room: number): string {
   if (safe === original && safe !== "" && safe.length <= room && !LOOKS_ALTERED.test(safe)) return safe;
-  const digest = createHash("sha256").update(original).digest("hex").slice(0, DIGEST_LENGTH);
+  const digest = hash("sha256", original).slice(0, DIGEST_LENGTH);
   return `${safe.slice(0, room - DIGEST_LENGTH - 1)}-${digest}`;
 }

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { signalGroup } from "../signal-group.ts";
 
 const GRACE_MS = 1000;
 
@@ -27,12 +28,4 @@ export function guardGroup(leader: ChildProcess, pid: number, onUnguarded: () =>
 async function exited(child: ChildProcess): Promise<void> {
   if (child.exitCode !== null || child.signalCode !== null) return;
   await once(child, "exit", { signal: AbortSignal.timeout(GRACE_MS) }).catch(() => undefined);
-}
-
-function signalGroup(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(-pid, signal);
-  } catch {
-    // The group is already empty.
-  }
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { errorCode } from "../../net/failure.ts";
+import { codeOrName } from "../../../protocol/system-error.ts";
 import { guardGroup } from "./process-group.ts";
 import { MAX_MESSAGE_BYTES, type Watch } from "./watch.ts";
 
@@ -46,7 +46,7 @@ export class StdioTransport implements Transport {
       this.#listen(child);
     } catch (error) {
       lost(
-        `Its command could not be started (${errorCode(error)}). Check the command, and the PATH of your editor or shell.`,
+        `Its command could not be started (${codeOrName(error)}). Check the command, and the PATH of your editor or shell.`,
       );
       throw error;
     }

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import type { Environment } from "../../../protocol/home.ts";
-import { errorCode } from "../../../protocol/system-error.ts";
+import { errorCode, messageOf } from "../../../protocol/system-error.ts";
 import { createDial } from "../../net/connector.ts";
 import { type ProxyServer, proxyFor } from "../../net/proxy.ts";
 import { allows, authorityOf, type HostRule, isLocalAddress, isLoopback, type Target } from "./hosts.ts";
@@ -48,7 +48,7 @@ export class Egress {
       const note =
         error instanceof HostRefusal
           ? `The sandbox refused a connection to ${name}: ${error.message}.`
-          : `The sandbox could not reach ${name}: ${errorCode(error) ?? (error as Error).message}`;
+          : `The sandbox could not reach ${name}: ${errorCode(error) ?? messageOf(error)}`;
       if (this.notes.size < MOST_NOTES) this.notes.add(note);
       throw error;
     }

@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import { findProgram, SYSTEM_PATH } from "../../../protocol/sandbox-probe.ts";
 import { onAbort } from "../../conversation/abort.ts";
 import { type ToolContext, ToolFailure, type ToolResult } from "../../conversation/tool.ts";
+import { signalGroup } from "../signal-group.ts";
 import { Output } from "./output.ts";
 import type { Scratch } from "./scratch.ts";
 
@@ -89,9 +90,5 @@ function startWritingTo(pipe: string, launch: Launch, reader: Socket): ChildProc
 }
 
 function killGroup({ pid }: ChildProcess): void {
-  try {
-    if (pid !== undefined) process.kill(-pid, "SIGKILL");
-  } catch {
-    // The group has already gone.
-  }
+  if (pid !== undefined) signalGroup(pid, "SIGKILL");
 }

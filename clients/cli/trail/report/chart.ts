@@ -1,12 +1,12 @@
+import { sum } from "../../sum.ts";
 import { clockTime } from "../fields.ts";
 import { html, htmlTable, type Markup } from "./html.ts";
 import { OTHERS } from "./tally.ts";
-import { type Bar, type Bars, describeWidth } from "./timeline.ts";
+import { type Bar, type Bars, DAY, describeWidth } from "./timeline.ts";
 
 const COLOURS = 7;
 const TOP = 10;
 const HEIGHT = 170;
-const DAY = 86_400_000;
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 export interface Chart extends Bars {
@@ -74,8 +74,4 @@ function roundStep(least: number, whole: boolean): number {
 
 function percent(value: number): string {
   return `${value.toFixed(2)}%`;
-}
-
-export function sum(amounts: readonly number[]): number {
-  return amounts.reduce((total, amount) => total + amount, 0);
 }

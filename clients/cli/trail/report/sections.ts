@@ -1,7 +1,8 @@
 import { count } from "../../output.ts";
+import { sum } from "../../sum.ts";
 import { dollars, grouped } from "../../wording.ts";
 import { clockTime, oneLine } from "../fields.ts";
-import { drawChart, sum, swatch } from "./chart.ts";
+import { drawChart, swatch } from "./chart.ts";
 import type { Examined, Standing } from "./examine.ts";
 import { html, htmlTable, type Markup } from "./html.ts";
 import { MAX_ROWS } from "./table-rows.ts";
