@@ -97,7 +97,9 @@ export const configSchema = z.strictObject({
 export type ConfigFile = z.output<typeof configSchema>;
 export type ProviderTable = z.output<typeof provider>;
 
-/** Also checks that providers are named rightly. `system` is what the user's file inherits; absent for the system's own. */
+/**
+ * Also checks that providers are named rightly. `system` is what the user's file inherits; absent for the system's own.
+ */
 export function checkedConfigSchema(system: ConfigFile | undefined): z.ZodType<ConfigFile> {
   return configSchema.superRefine((file, context) => {
     const own = Object.keys(file.providers ?? {});

@@ -25,7 +25,9 @@ import { Folders } from "./folders.ts";
 
 const EXPLAIN = "garrison.explain";
 
-/** Ends the process on `exit`, at the end of `input`, or once the editor has gone: with 0 after `shutdown`, else with 1. */
+/**
+ * Ends the process on `exit`, at the end of `input`, or once the editor has gone: with 0 after `shutdown`, else with 1.
+ */
 export function serveLsp(input: NodeJS.ReadableStream, output: NodeJS.WritableStream): void {
   new Server(createConnection(input, output)).listen();
 }

@@ -7,7 +7,10 @@ import type { GarrisonClient } from "./client.ts";
 /** Far more than the daemon sends on, and well within one message. */
 export const SENT_EACH_SIDE = 128 * 1024;
 
-/** Where a session for a file in `folder` may open, best first: its repository, the editor's workspace, the nearest folder that exists. */
+/**
+ * Where a session for a file in `folder` may open, best first:
+ * its repository, the editor's workspace, the nearest folder that exists.
+ */
 export function rootsFor(folder: string, workspace?: string): string[] {
   let nearest = folder;
   while (!existsSync(nearest)) nearest = dirname(nearest);

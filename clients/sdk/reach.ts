@@ -12,7 +12,9 @@ const POLL_MS = 10;
 const RESPAWN_MS = 500;
 
 export interface ReachOptions {
-  /** Says where the daemon's files are, and is the environment of a daemon that this starts. Default: this process's. */
+  /**
+   * Says where the daemon's files are, and is the environment of a daemon that this starts. Default: this process's.
+   */
   readonly env?: Environment;
   /** Whether to start a daemon if none is running. Default: true. */
   readonly start?: boolean;
@@ -20,7 +22,9 @@ export interface ReachOptions {
   readonly socket?: string | undefined;
   /** The `garrison` script to start. Default: this package's. */
   readonly executable?: string;
-  /** For a host that is not the user's Node, such as an editor. Called only when a daemon must be started; it may throw. */
+  /**
+   * For a host that is not the user's Node, such as an editor. Called only when a daemon must be started; it may throw.
+   */
   readonly launch?: () => Launch;
 }
 
@@ -33,7 +37,9 @@ export interface Launch {
 /** No daemon is running, and none was to be started. */
 export class NoDaemon extends Unusable {}
 
-/** A socket to the daemon. Clients never remove a socket: only the daemon that holds the lock can know that it is stale. */
+/**
+ * A socket to the daemon. Clients never remove a socket: only the daemon that holds the lock can know that it is stale.
+ */
 export async function reach(options: ReachOptions): Promise<Socket> {
   const env = options.env ?? process.env;
   const usual = findPlaces(env).socket;

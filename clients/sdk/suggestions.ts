@@ -39,7 +39,10 @@ interface Link {
   readonly sessions: Map<string, Promise<string>>;
 }
 
-/** Inline completion for an editor. It connects and reconnects, opens each file's session, and stays quiet after a refusal. */
+/**
+ * Inline completion for an editor.
+ * It connects and reconnects, opens each file's session, and stays quiet after a refusal.
+ */
 export class Suggestions {
   readonly #options: SuggestionsOptions;
   readonly #last = new Map<
@@ -94,7 +97,10 @@ export class Suggestions {
     return suggestion;
   }
 
-  /** Whether suggestions work, for one document or at all, and if not, the reason and the fix. Seals nothing, and never rejects. */
+  /**
+   * Whether suggestions work, for one document or at all, and if not, the reason and the fix.
+   * Seals nothing, and never rejects.
+   */
   async explain(uri?: string): Promise<{ state: "ready" | "refused" | "trouble"; message: string; status?: Status }> {
     try {
       const status = await (await this.#connect()).client.status();

@@ -36,7 +36,9 @@ export interface CallRuling extends Decided {
   readonly fields?: object;
 }
 
-/** Decides whether a call runs: the policy's denials, the guards, the tool's own checks, a rehearsal, and last the user. */
+/**
+ * Decides whether a call runs: the policy's denials, the guards, the tool's own checks, a rehearsal, and last the user.
+ */
 export async function ruleOn(
   setting: RulingSetting,
   call: ToolCall,

@@ -9,7 +9,10 @@ const MAX_PATHS = 50;
 const MAX_COMMAND = 400;
 
 export interface Decided {
-  /** `invalid`: the call could not be understood, so there was nothing to judge. `held`: not yet, or not with those arguments. */
+  /**
+   * `invalid`: the call could not be understood, so there was nothing to judge.
+   * `held`: not yet, or not with those arguments.
+   */
   readonly decision: "allow" | "deny" | "invalid" | "redirect" | "held";
   readonly decidedBy: "rule" | "user" | "grant" | "default" | "timeout";
   readonly rule?: string | undefined;

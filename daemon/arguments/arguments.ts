@@ -60,7 +60,8 @@ export class Arguments implements Feature {
     const question = outcome === "end_turn" ? inquiry.question : undefined;
     const assumed = assumptions.size > 0 ? `Assumed: ${[...assumptions].join("; ")}.` : undefined;
     if (!question) {
-      // A turn that the provider failed or a gate refused has not ended the request: the user will send their answer again.
+      // A turn that the provider failed or a gate refused has not ended the request:
+      // the user will send their answer again.
       if (pending && outcome !== "failed" && outcome !== "refused")
         await this.#keep(session, undefined, pending.question);
       return { say: assumed };

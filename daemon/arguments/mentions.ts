@@ -28,7 +28,10 @@ const REJOIN: readonly (readonly [RegExp, string])[] = [
 /** `doubtful`: it may be either, so it neither states the value nor leaves the way clear for a default. */
 export type Mention = "affirmed" | "negated" | "doubtful";
 
-/** How a text speaks of `phrase` as a whole word or phrase, in any letter case, if at all. Negation is understood in English only. */
+/**
+ * How a text speaks of `phrase` as a whole word or phrase, in any letter case, if at all.
+ * Negation is understood in English only.
+ */
 export function mentionIn(text: string, phrase: string): Mention | undefined {
   const mentions = occurrences(text, phrase).map(({ start, end }) =>
     judge(text.slice(Math.max(0, start - LOOK_AROUND), start), text.slice(end, end + LOOK_AROUND)),

@@ -128,7 +128,8 @@ export class Contexts {
     return loaded;
   }
 
-  // A save or a removal meanwhile reaches the index directly, and each page is read and indexed in one step, so none is missed.
+  // A save or a removal meanwhile reaches the index directly, and each page is read and indexed in one step,
+  // so none is missed.
   async #load(project: string, index: ContextIndex): Promise<void> {
     try {
       for (let after: string | undefined = ""; after !== undefined; ) {

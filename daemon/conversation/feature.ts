@@ -96,9 +96,15 @@ export interface Companion {
   end?(end: TurnEnd): Parting | Promise<Parting>;
 }
 
-/** Something that takes part in turns: its state, its rule, its prompt section and its tools. `compose/turns.ts` lists them. */
+/**
+ * Something that takes part in turns: its state, its rule, its prompt section and its tools.
+ * `compose/turns.ts` lists them.
+ */
 export interface Feature {
-  /** Once a session that takes turns has opened or loaded. `catalogue` starts its servers, and gives nothing if turns are refused. */
+  /**
+   * Once a session that takes turns has opened or loaded.
+   * `catalogue` starts its servers, and gives nothing if turns are refused.
+   */
   greet?(sitting: Sitting, catalogue: () => Promise<Catalogue | undefined>): void | Promise<void>;
   /** Once the turn is admitted. A `StoreUnavailable` from here or a hook refuses the turn. */
   join(turn: TurnView): Companion | Promise<Companion>;

@@ -3,7 +3,10 @@ import type { Clock } from "./clock.ts";
 const BEAT_MS = 2000;
 const SLEPT_MS = 3 * BEAT_MS;
 
-/** The daemon's one periodic timer. Timers stand still while a machine sleeps and the wall clock does not, so a gap is a wake. */
+/**
+ * The daemon's one periodic timer.
+ * Timers stand still while a machine sleeps and the wall clock does not, so a gap is a wake.
+ */
 export class Heartbeat {
   readonly #timer: NodeJS.Timeout;
 

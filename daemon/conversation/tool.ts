@@ -64,7 +64,10 @@ export interface ToolResult {
   readonly plan?: readonly PlanEntry[];
 }
 
-/** A call that is understood and has done nothing yet. Admission judges it, may ask the user, seals it, and only then runs it. */
+/**
+ * A call that is understood and has done nothing yet.
+ * Admission judges it, may ask the user, seals it, and only then runs it.
+ */
 export interface Action {
   /** One line for the user. */
   readonly title: string;
@@ -73,7 +76,9 @@ export interface Action {
   readonly changes?: readonly FileChange[];
   /** A shell command. One that is not `sandboxed` always asks. */
   readonly command?: { readonly text: string; readonly sandboxed: boolean };
-  /** Minutes may have passed since `prepare`, so it gets the bounds as they are now, and checks again what it relied on. */
+  /**
+   * Minutes may have passed since `prepare`, so it gets the bounds as they are now, and checks again what it relied on.
+   */
   run(context: ToolContext): Promise<ToolResult>;
 }
 
@@ -90,7 +95,10 @@ export interface Tool extends ToolSpec {
 /** The message is for the model: the cause, and what to do. It is never logged or sealed. */
 export class ToolFailure extends Error {
   override readonly name = "ToolFailure";
-  /** Set when a guard refused, as against a mistake. It is sealed: `rule` is a short name or a pattern, and `path` is relative. */
+  /**
+   * Set when a guard refused, as against a mistake.
+   * It is sealed: `rule` is a short name or a pattern, and `path` is relative.
+   */
   readonly denial: { readonly rule: string; readonly path?: string } | undefined;
 
   constructor(message: string, denial?: ToolFailure["denial"]) {

@@ -18,7 +18,9 @@ export interface DirectivesDependencies {
   readonly log: Log;
 }
 
-/** Holds turns to their commitments. Clients write the directive and turns write the progress, so the two never race. */
+/**
+ * Holds turns to their commitments. Clients write the directive and turns write the progress, so the two never race.
+ */
 export class Directives implements Feature {
   readonly #deps: DirectivesDependencies;
   readonly #issued: SessionFacts<Issued>;
@@ -76,7 +78,10 @@ export class Directives implements Feature {
   }
 }
 
-/** A new revision starts a new record. What was seen of the files stays, so setting one sheds nothing owed to the policy. */
+/**
+ * A new revision starts a new record.
+ * What was seen of the files stays, so setting one sheds nothing owed to the policy.
+ */
 function carry(stored: Progress | undefined, revision: number, turnId: string): Progress {
   const same = stored?.revision === revision ? stored : undefined;
   return {

@@ -25,7 +25,9 @@ export interface Delivery {
   readonly sealedBefore?: string | undefined;
 }
 
-/** Installs and releases policies, one change at a time, so that the store, the trail and memory agree on their order. */
+/**
+ * Installs and releases policies, one change at a time, so that the store, the trail and memory agree on their order.
+ */
 export class PolicyChanges {
   readonly #deps: ChangesDependencies;
   #changes: Promise<unknown> = Promise.resolve();

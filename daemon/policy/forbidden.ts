@@ -23,14 +23,14 @@ const CREDENTIALS = [
   ".git-credentials",
   ".vault-token",
   ".config/git/credentials",
-  // Also when GARRISON_HOME points elsewhere, as it does for an evaluation.
-  ".config/garrison",
-  ".local/share/garrison",
-  ".local/state/garrison",
   ".cargo/credentials.toml",
   ".terraform.d/credentials.tfrc.json",
   ".local/share/keyrings",
   "Library/Keychains",
+  // Also when GARRISON_HOME points elsewhere, as it does for an evaluation.
+  ".config/garrison",
+  ".local/share/garrison",
+  ".local/state/garrison",
 ];
 
 const OWN_FILE = /^(garrison\.|trail\.|install\.key|policy\.toml)/;

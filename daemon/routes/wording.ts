@@ -1,7 +1,7 @@
 import type { RouteState } from "../../protocol/rpc/status.ts";
 import type { ProjectedRoute } from "./projection.ts";
 
-type NotRouted = Exclude<RouteState, "routed">;
+export type NotRouted = Exclude<RouteState, "routed"> | "no_routes";
 
 interface Wording {
   readonly forPeople: string;
@@ -11,6 +11,7 @@ interface Wording {
 
 /** Each reason for not routing, in words. */
 export const NOT_ROUTED: Record<NotRouted, Wording> = {
+  no_routes: { forPeople: "none" },
   observe_only: { forPeople: "observed only" },
   switched_off: {
     forPeople: "switched off in this session",

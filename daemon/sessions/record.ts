@@ -17,7 +17,10 @@ export interface RecordDependencies {
   readonly clock: Clock;
 }
 
-/** One session's stored history. What has already happened is never lost to a failed store: it is owed, and written later. */
+/**
+ * One session's stored history.
+ * What has already happened is never lost to a failed store: it is owed, and written later.
+ */
 export class SessionRecord {
   readonly #session: Session;
   readonly #deps: RecordDependencies;

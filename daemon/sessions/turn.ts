@@ -37,7 +37,9 @@ export interface TurnSetting extends TurnDependencies {
   readonly signal: AbortSignal;
 }
 
-/** One prompt and all that follows from it: admitted, stored and sealed before any of it leaves, and again when it ends. */
+/**
+ * One prompt and all that follows from it: admitted, stored and sealed before any of it leaves, and again when it ends.
+ */
 export class Turn {
   readonly #setting: TurnSetting;
   readonly #work: SessionWork;

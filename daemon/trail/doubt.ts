@@ -1,7 +1,9 @@
 import { failureOf, type Store } from "../store/database.ts";
 import { Fact } from "../store/facts.ts";
 
-/** Whether the next inspection must read every entry. It is stored, so that a restart does not sign over known damage. */
+/**
+ * Whether the next inspection must read every entry. It is stored, so that a restart does not sign over known damage.
+ */
 export class Doubt {
   readonly #fact: Fact<boolean>;
   #raised: boolean;

@@ -97,7 +97,9 @@ export class TrailFile {
     fs.closeSync(this.#descriptor);
   }
 
-  /** A write to a file that was deleted or replaced would succeed and be lost, so look at the path, not the descriptor. */
+  /**
+   * A write to a file that was deleted or replaced would succeed and be lost, so look at the path, not the descriptor.
+   */
   #stat(): fs.Stats {
     const found = fs.statSync(this.#path, { throwIfNoEntry: false });
     if (found?.ino !== this.#inode) throw new TrailDamaged(found ? "it was replaced" : "it was deleted");

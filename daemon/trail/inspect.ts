@@ -61,7 +61,8 @@ export async function inspect(
   return { ...(await walk(path, new Chain(key), checkpoint, own)), checkpointLost, modifiedAt };
 }
 
-// An origin must never sign two histories. A key that has outlived every record of its trails takes its number from the clock.
+// An origin must never sign two histories.
+// A key that has outlived every record of its trails takes its number from the clock.
 function firstKey({ id, privateKey, lostDatabase }: Install): VerifierKey {
   return verifierKey(originName(id, lostDatabase ? Math.floor(Date.now() / 1000) : 1), privateKey);
 }

@@ -18,7 +18,9 @@ export interface Succession {
   readonly time: Date;
 }
 
-/** Moves a damaged trail and its checkpoint aside, and begins the next. After a crash in between, it can be run again. */
+/**
+ * Moves a damaged trail and its checkpoint aside, and begins the next. After a crash in between, it can be run again.
+ */
 export async function setAside({
   path,
   install,

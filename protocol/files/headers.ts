@@ -1,7 +1,9 @@
 import { Unusable } from "../exit.ts";
 import { decodeText, readBounded } from "./text.ts";
 
-/** A `headers_file`: "Name: value" lines, with blank lines and # comments. Errors never quote it, since it holds keys. */
+/**
+ * A `headers_file`: "Name: value" lines, with blank lines and # comments. Errors never quote it, since it holds keys.
+ */
 export function readHeaders(path: string | undefined): Record<string, string> {
   if (path === undefined) return {};
   const lines = decodeText(readBounded(path), path).split(/\r\n?|\n/);

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { Unusable } from "../exit.ts";
 import { causeOf } from "../system-error.ts";
 
@@ -49,4 +49,14 @@ export function decodeText(bytes: Uint8Array, name: string): string {
     }
   }
   throw new Unusable(`${name} is neither UTF-8 nor UTF-16 text. Save it as UTF-8.`);
+}
+
+/** Empty unless it is an ordinary file of a sane size: a command may have left a pipe there. */
+export function textAt(path: string): string {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= MAX_FILE_BYTES ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
 }

@@ -18,7 +18,9 @@ export const initialize = method(
   }),
 ).returns<InitializeResult>();
 
-/** A notification, which may come before `initialize`: the variables that this client's commands get, such as its PATH. */
+/**
+ * A notification, which may come before `initialize`: the variables that this client's commands get, such as its PATH.
+ */
 export const shareEnvironment = method(
   "_garrison/environment",
   z.object({ env: z.record(z.string(), z.string().max(65_536)) }),

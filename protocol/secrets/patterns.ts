@@ -64,7 +64,8 @@ export const PATTERNS: readonly Pattern[] = [
     raw`.key(?<=(?:secret[_.-]?access|aws[_.-]?secret)[_-]?key)${ASSIGNED}(?<secret>${atLeast(40, "[A-Z0-9/+=]")})`,
     "i",
   ),
-  // A secret key has no mark of its own, but it often comes right after its id: in the console's CSV, or as the next argument.
+  // A secret key has no mark of its own, but it often comes right after its id:
+  // in the console's CSV, or as the next argument.
   pattern(
     "aws",
     ["AKIA", "ASIA"],

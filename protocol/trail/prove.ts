@@ -11,7 +11,9 @@ export type Proving =
   | { readonly proof: string; readonly size: number; readonly key: string }
   | { readonly exitCode: number; readonly reason: string };
 
-/** A proof that entry `seq` is in the trail's checkpoint. The whole trail is verified on the way, in constant memory. */
+/**
+ * A proof that entry `seq` is in the trail's checkpoint. The whole trail is verified on the way, in constant memory.
+ */
 export async function proveEntry(
   path: string,
   seq: number,

@@ -9,7 +9,10 @@ import type { WalkOptions } from "./walk.ts";
 export interface VerifyOptions extends Omit<WalkOptions, "onUnverified"> {
   /** The key that must have signed. It implies `covered`. */
   readonly key?: VerifierKey;
-  /** Requires a checkpoint over every entry read, so the lines and the result's checkpoint are a pair even if the trail is live. */
+  /**
+   * Requires a checkpoint over every entry read, so the lines and the result's checkpoint are a pair even if
+   * the trail is live.
+   */
   readonly covered?: boolean;
   /** In place of the one beside the trail. */
   readonly checkpoint?: CheckpointFile;

@@ -16,7 +16,9 @@ export class Keyboard {
     this.#out = out;
   }
 
-  /** Nothing once the user leaves. A line that ends in a backslash goes on, and so do lines that are pasted together. */
+  /**
+   * Nothing once the user leaves. A line that ends in a backslash goes on, and so do lines that are pasted together.
+   */
   readMessage(): Promise<string | undefined> {
     const reader = createInterface({
       input: process.stdin,

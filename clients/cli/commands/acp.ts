@@ -12,7 +12,9 @@ interface Options {
   readonly config?: string;
 }
 
-/** Tells the daemon this PATH, then only copies bytes, so stdout carries nothing but the daemon's JSON-RPC. */
+/**
+ * Shares this environment with the daemon, then only copies bytes, so stdout carries nothing but the daemon's JSON-RPC.
+ */
 export async function run({ socket: path, config }: Options): Promise<number> {
   // The flags come from an editor's settings, which a repository can supply, so they never reach the daemon.
   await withDaemon(

@@ -10,7 +10,9 @@ import { cannotWrite, refuseToOverwrite } from "../files.ts";
 const INSTALL_FILE = /^(trail\.(jsonl|checkpoint|damaged-)|install\.key|garrison\.(db|lock|sock|toml|log))/i;
 const TRAIL_FILE = /\.(jsonl|checkpoint)$/i;
 
-/** Refuses an output that is one of the `inputs`, or belongs to an install. A missing trail's place is kept for it too. */
+/**
+ * Refuses an output that is one of the `inputs`, or belongs to an install. A missing trail's place is kept for it too.
+ */
 export function checkDestination(output: string, inputs: readonly string[]): void {
   const { data, trail, key, database, config, systemConfig, log } = findPlaces(process.env);
   const locate = (path: string): string => {

@@ -32,7 +32,9 @@ export function encode(text: string, { charset, mark }: Encoding, name: string):
   return Buffer.concat([Buffer.from(mark, "hex"), body]);
 }
 
-/** Gives `edited`, whose lines end in LF, the line ends of `original`. Where they are mixed, each line keeps its own. */
+/**
+ * Gives `edited`, whose lines end in LF, the line ends of `original`. Where they are mixed, each line keeps its own.
+ */
 export function keepLineEnds(original: string, edited: string): string {
   if (!original.includes("\r\n")) return edited;
   if (!/(?<!\r)\n/.test(original)) return edited.replaceAll("\n", "\r\n");

@@ -19,7 +19,9 @@ export function toolName(server: string, tool: string): string {
   return prefix + fitted(tool, tool.replace(/[^\w-]/g, "_"), MAX_NAME - prefix.length);
 }
 
-/** An altered name ends in a digest of the original, so it depends on no other name and is the same in every session. */
+/**
+ * An altered name ends in a digest of the original, so it depends on no other name and is the same in every session.
+ */
 function fitted(original: string, safe: string, room: number): string {
   if (safe === original && safe !== "" && safe.length <= room && !LOOKS_ALTERED.test(safe)) return safe;
   const digest = hash("sha256", original).slice(0, DIGEST_LENGTH);

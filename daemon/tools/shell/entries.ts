@@ -1,24 +1,12 @@
-import { lstatSync, readFileSync, type Stats, statSync } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { isInside, resolveLinks } from "../../../protocol/paths.ts";
-
-const MOST_TEXT_BYTES = 4 << 20;
 
 export function entryAt(path: string): Stats | undefined {
   try {
     return lstatSync(path);
   } catch {
     return undefined;
-  }
-}
-
-/** Empty unless it is an ordinary file of a sane size: a command may have left a pipe there. */
-export function textAt(path: string): string {
-  try {
-    const stats = statSync(path);
-    return stats.isFile() && stats.size <= MOST_TEXT_BYTES ? readFileSync(path, "utf8") : "";
-  } catch {
-    return "";
   }
 }
 

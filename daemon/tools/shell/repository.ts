@@ -1,15 +1,18 @@
 import { readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { textAt } from "../../../protocol/files/text.ts";
 import { expandPath } from "../../../protocol/paths.ts";
 import { findProgram, runReadOnly, SYSTEM_PATH } from "../../../protocol/sandbox-probe.ts";
-import { entryAt, reachable, textAt } from "./entries.ts";
+import { entryAt, reachable } from "./entries.ts";
 
 export interface Repository {
   readonly top: string;
   readonly gitDir: string;
   /** Differs from `gitDir` in a linked worktree. */
   readonly commonDir: string;
-  /** Whether those folders are known to be this checkout's. A command may have written a `.git` that points anywhere. */
+  /**
+   * Whether those folders are known to be this checkout's. A command may have written a `.git` that points anywhere.
+   */
   readonly genuine: boolean;
 }
 

@@ -1,8 +1,9 @@
 import { mkdir, open, readdir, readlink, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
+import { textAt } from "../../../protocol/files/text.ts";
 import { isInside } from "../../../protocol/paths.ts";
 import { ToolFailure } from "../../conversation/tool.ts";
-import { entryAt, textAt } from "./entries.ts";
+import { entryAt } from "./entries.ts";
 import type { Git, Repository } from "./repository.ts";
 
 const MOST_STAND_INS = 20_000;

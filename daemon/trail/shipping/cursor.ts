@@ -26,7 +26,9 @@ export interface Batch extends Place {
   readonly lines: readonly string[];
 }
 
-/** How far the trail has been shipped. It is stored after the collector has answered, so a crash only repeats entries. */
+/**
+ * How far the trail has been shipped. It is stored after the collector has answered, so a crash only repeats entries.
+ */
 export class Cursor {
   readonly #path: string;
   readonly #fact: Fact<Position>;

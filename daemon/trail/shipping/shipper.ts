@@ -17,7 +17,9 @@ import type { Cursor } from "./cursor.ts";
 const BATCH_ENTRIES = 200;
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 30_000;
-/** OTLP forbids retrying most errors, and the entries must not be dropped. So shipping rests, and then starts afresh. */
+/**
+ * OTLP forbids retrying most errors, and the entries must not be dropped. So shipping rests, and then starts afresh.
+ */
 const REST_MS = 10 * 60_000;
 
 export interface ShipperDependencies {
@@ -30,7 +32,9 @@ export interface ShipperDependencies {
   readonly log: Log;
 }
 
-/** Sends signed entries, each run of them followed by its checkpoint: in order, one request at a time, at least once. */
+/**
+ * Sends signed entries, each run of them followed by its checkpoint: in order, one request at a time, at least once.
+ */
 export class Shipper {
   readonly #deps: ShipperDependencies;
   readonly #stop = new AbortController();

@@ -1,4 +1,6 @@
-/** The latest `limit` of any number of items, holding twice that at most. Among equal times, the last added is latest. */
+/**
+ * The latest `limit` of any number of items, holding twice that at most. Among equal times, the last added is latest.
+ */
 export class Latest<Item> {
   readonly #limit: number;
   #held: { readonly time: number; readonly item: Item }[] = [];

@@ -7,7 +7,10 @@ interface Run {
 
 export type Sighting = "new" | "repeat" | "rival";
 
-/** Tells the entries that an earlier file held. It goes by hash, so that a rewritten history cannot hide behind its origin. */
+/**
+ * Tells the entries that an earlier file held.
+ * It goes by hash, so that a rewritten history cannot hide behind its origin.
+ */
 export class Repeats {
   readonly #runs = new Map<string, Run[]>();
 
