@@ -25,8 +25,7 @@ export class LineSplitter {
       const end = chunk.indexOf(LF, start);
       const piece = chunk.subarray(start, end < 0 ? chunk.length : end);
       if (!this.#skipping && this.#length + piece.length > this.#limit) {
-        this.#take();
-        this.#skipping = true;
+        this.skip();
         this.#sink.tooLong();
       }
       if (!this.#skipping && (end < 0 || this.#length > 0)) this.#hold(piece);
@@ -35,6 +34,17 @@ export class LineSplitter {
       this.#skipping = false;
       start = end + 1;
     }
+  }
+
+  /** The bytes of the line that has not ended yet. */
+  get held(): number {
+    return this.#length;
+  }
+
+  /** Gives up that line, and what is still to come of it. */
+  skip(): void {
+    this.#take();
+    this.#skipping = true;
   }
 
   /** Hands over a last line that has no line end. */

@@ -8,6 +8,9 @@ import { ThoughtRecord } from "./thought-form.ts";
 import { CallAssembly } from "./tool-calls.ts";
 
 const UNREADABLE = "sent something that is not a model's answer. Check its type and base_url.";
+/** Several times any model's output limit. Each piece is stored as it comes, so each counts for more than its text. */
+const MAX_ANSWER_BYTES = 4 * 2 ** 20;
+const PIECE_BYTES = 16;
 
 /** An answer as it arrives, in any dialect: how far it has got, and what it has cost. */
 export class Answer {
@@ -18,6 +21,7 @@ export class Answer {
   readonly #calls = new CallAssembly();
   readonly #thoughts = new ThoughtRecord();
   #answerBytes = 0;
+  #pieces = 0;
   #counts: Counts = {};
   #stop: ChatAnswer["stop"] | undefined;
   #declined = false;
@@ -78,6 +82,9 @@ export class Answer {
     if (!reading) throw new Fault(UNREADABLE, false, text);
     if (reading.counts) this.#count(reading.counts);
     for (const delta of reading.deltas ?? []) this.#answerBytes += Buffer.byteLength(delta.text);
+    this.#pieces += reading.deltas?.length ?? 0;
+    if (this.#answerBytes + this.#pieces * PIECE_BYTES > MAX_ANSWER_BYTES)
+      throw new Fault("went past the limit of 4 MiB for one answer. Check that it obeys max_output_tokens.", false);
     for (const piece of reading.calls ?? []) this.#calls.take(piece);
     for (const piece of reading.thoughts ?? []) this.#thoughts.take(piece);
     if (reading.stop === "failed") throw new Fault("gave up part way through its answer.", true);

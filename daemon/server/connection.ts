@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import { initialize, shareEnvironment } from "../../protocol/rpc/daemon.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import { Peer } from "../../protocol/rpc/peer.ts";
+import type { Rooms } from "../../protocol/rpc/room.ts";
 import { cancel } from "../../protocol/rpc/session.ts";
 import type {
   Compacted,
@@ -14,9 +15,12 @@ import { abortable } from "../conversation/abort.ts";
 import type { Log } from "../conversation/log.ts";
 import { toRpcError } from "./failures.ts";
 import type { Caller, Greeting, Handler } from "./handler.ts";
+import type { Load } from "./load.ts";
 
 export interface ConnectionDependencies {
   readonly handlers: ReadonlyMap<string, Handler>;
+  readonly rooms: Rooms;
+  readonly load: Load;
   readonly log: Log;
 }
 
@@ -28,12 +32,13 @@ export class Connection implements Caller {
   readonly #deps: ConnectionDependencies;
   #greeting: Greeting | undefined;
   #stopping = false;
+  #running = 0;
 
   constructor(socket: Socket, deps: ConnectionDependencies) {
     this.#deps = deps;
     this.peer = new Peer(socket, {
-      throttle: true,
-      onRequest: (method, params, signal) => this.#request(method, params, signal),
+      rooms: deps.rooms,
+      onRequest: (method, params, signal, bytes) => this.#counted(method, params, signal, bytes),
       onNotification: (method, params) => {
         // Any other method sent without an id would spend, and its result would reach no one.
         if (method === cancel.name || method === shareEnvironment.name)
@@ -93,6 +98,17 @@ export class Connection implements Caller {
       );
     } catch {
       return undefined;
+    }
+  }
+
+  async #counted(method: string, params: unknown, signal: AbortSignal, bytes: number): Promise<unknown> {
+    this.#deps.load.add(bytes, this.#running);
+    this.#running++;
+    try {
+      return await this.#request(method, params, signal);
+    } finally {
+      this.#running--;
+      this.#deps.load.remove(bytes);
     }
   }
 

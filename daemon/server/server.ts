@@ -5,11 +5,13 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Unusable } from "../../protocol/exit.ts";
 import { checkSocketFolder, makePrivateFolder } from "../../protocol/home.ts";
+import { Room } from "../../protocol/rpc/room.ts";
 import { causeOf } from "../../protocol/system-error.ts";
 import type { Client } from "../conversation/client.ts";
 import type { Log } from "../conversation/log.ts";
 import { Connection } from "./connection.ts";
 import type { Handler } from "./handler.ts";
+import { Load } from "./load.ts";
 
 const MAX_CONNECTIONS = 1024;
 const FLUSH_MS = 1000;
@@ -26,6 +28,7 @@ export class Server {
   readonly #deps: ServerDependencies;
   readonly #handlers: Map<string, Handler>;
   readonly #connections = new Set<Connection>();
+  readonly #shared = { rooms: { unfinished: new Room(), unread: new Room() }, load: new Load() };
   #listener: Listener | undefined;
 
   constructor(deps: ServerDependencies) {
@@ -75,7 +78,7 @@ export class Server {
   }
 
   #accept(socket: Socket): void {
-    const connection = new Connection(socket, { handlers: this.#handlers, log: this.#deps.log });
+    const connection = new Connection(socket, { ...this.#shared, handlers: this.#handlers, log: this.#deps.log });
     this.#connections.add(connection);
     void connection.peer.closed.then(() => {
       connection.gone = true;

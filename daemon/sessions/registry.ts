@@ -49,7 +49,7 @@ export class Sessions {
     );
     if (ephemeral) return actor;
     // Completions need no store, so a session opens without one. Its first turn stores it.
-    failureOf(() => sessionRows.touch(session, clock()));
+    failureOf(() => sessionRows.add(session, clock()));
     actor.greet();
     return actor;
   }

@@ -11,6 +11,7 @@ export interface PageStart {
   readonly id: string;
 }
 
+const KEEP_UNUSED = 2000;
 const COLUMNS = "id, cwd, root, title, updated_at AS updatedAt";
 
 export class SessionRows {
@@ -31,6 +32,18 @@ export class SessionRows {
       title,
       now,
     );
+  }
+
+  /** Adds a new session, and forgets one from long before if nothing was ever done in it. */
+  add(session: Session, now: number): void {
+    this.#store.atomically(() => {
+      this.touch(session, now);
+      this.#store.run(
+        `DELETE FROM sessions WHERE rowid = last_insert_rowid() - ${KEEP_UNUSED}
+         AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = sessions.id)
+         AND NOT EXISTS (SELECT 1 FROM session_facts WHERE session_id = sessions.id)`,
+      );
+    });
   }
 
   find(id: string): SessionRow | undefined {

@@ -1,6 +1,8 @@
 import type { Socket } from "node:net";
 import { LineSplitter } from "../lines.ts";
-import { type Frame, MAX_MESSAGE_BYTES, parseFrame, TOO_LONG } from "./frame.ts";
+import { CROWDED_OUT, type Frame, MAX_MESSAGE_BYTES, parseFrame, TOO_INTRICATE, TOO_LONG } from "./frame.ts";
+import type { Rooms } from "./room.ts";
+import { isTooIntricate } from "./shape.ts";
 
 const MAX_UNSENT_BYTES = 1024 * 1024;
 const MAX_UNDISPATCHED = 64;
@@ -8,29 +10,39 @@ const PROBE_MS = 500;
 const SENT: Promise<void> = Promise.resolve();
 
 export interface ChannelOptions {
-  readonly onFrame: (frame: Frame) => void;
+  readonly onFrame: (frame: Frame, bytes: number) => void;
   /** The peer has sent all that it will. It may still be reading. */
   readonly onEnd: () => void;
-  /** Stop reading from a peer that does not read. Only the daemon does, since two that did could wait on each other. */
-  readonly throttle: boolean;
+  /** Only the daemon has them. It also stops reading from a peer that does not read: two that did could wait on each other. */
+  readonly rooms: Rooms | undefined;
 }
 
 /** Frames in and messages out on one socket, with bounded buffers both ways. */
 export class Channel {
   readonly #socket: Socket;
-  readonly #throttle: boolean;
+  readonly #rooms: Rooms | undefined;
+  readonly #hangUp = (): void => void this.#socket.destroy();
   #undispatched = 0;
   #drained: Promise<void> | undefined;
 
-  constructor(socket: Socket, { onFrame, onEnd, throttle }: ChannelOptions) {
+  constructor(socket: Socket, { onFrame, onEnd, rooms }: ChannelOptions) {
     this.#socket = socket;
-    this.#throttle = throttle;
+    this.#rooms = rooms;
     const lines = new LineSplitter(MAX_MESSAGE_BYTES, {
-      line: (bytes) => onFrame(parseFrame(bytes)),
-      tooLong: () => onFrame(TOO_LONG),
+      line: (bytes) => {
+        rooms?.unfinished.hold(dropLine, 0);
+        onFrame(rooms && isTooIntricate(bytes) ? TOO_INTRICATE : parseFrame(bytes), bytes.length);
+      },
+      tooLong: () => onFrame(TOO_LONG, 0),
     });
+    const dropLine = (): void => {
+      lines.skip();
+      onFrame(CROWDED_OUT, 0);
+    };
+    socket.on("close", () => rooms?.unfinished.hold(dropLine, 0));
     socket.on("data", (chunk: Buffer) => {
       lines.push(chunk);
+      rooms?.unfinished.hold(dropLine, lines.held);
       this.#regulate();
     });
     socket.on("drain", () => this.#regulate());
@@ -50,11 +62,13 @@ export class Channel {
     this.#drained ??= new Promise((resolve) => {
       const done = (): void => {
         socket.off("drain", done).off("close", done);
+        this.#rooms?.unread.hold(this.#hangUp, 0);
         this.#drained = undefined;
         resolve();
       };
       socket.on("drain", done).on("close", done);
     });
+    this.#rooms?.unread.hold(this.#hangUp, socket.writableLength);
     return this.#drained;
   }
 
@@ -69,7 +83,7 @@ export class Channel {
   }
 
   #regulate(): void {
-    const unread = this.#throttle && this.#socket.writableLength > MAX_UNSENT_BYTES;
+    const unread = this.#rooms !== undefined && this.#socket.writableLength > MAX_UNSENT_BYTES;
     if (unread || this.#undispatched > MAX_UNDISPATCHED) this.#socket.pause();
     else if (this.#socket.isPaused()) this.#socket.resume();
   }

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { CODE } from "./errors.ts";
+import { MAX_DEPTH, MAX_VALUES } from "./shape.ts";
 
 export const MAX_MESSAGE_BYTES = 8 * 1024 * 1024;
 
@@ -13,6 +14,14 @@ export type Frame =
   | { readonly type: "ignored" };
 
 export const TOO_LONG: Frame = invalid(null, "The message is longer than the limit of 8 MiB. Send less text.");
+export const TOO_INTRICATE: Frame = invalid(
+  null,
+  `The message is past the limit of ${MAX_DEPTH} levels of nesting or ${MAX_VALUES} values. Send a simpler one.`,
+);
+export const CROWDED_OUT: Frame = invalid(
+  null,
+  "The message was dropped as the oldest of too many unfinished ones. Send it again, without pausing.",
+);
 
 /** Sorts one line of the wire by the rules of JSON-RPC 2.0. Its errors never quote the line. */
 export function parseFrame(line: Buffer): Frame {

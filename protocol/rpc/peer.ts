@@ -4,19 +4,21 @@ import * as rpc from "vscode-jsonrpc/node";
 import { Channel } from "./channel.ts";
 import { CODE } from "./errors.ts";
 import type { Frame, RequestId } from "./frame.ts";
+import type { Rooms } from "./room.ts";
 
 const CANCEL = "$/cancel_request";
 const LIBRARY_CANCEL = "$/cancelRequest";
 
 export interface PeerOptions {
   /** `signal` aborts when the peer cancels the request or goes away. Whatever this throws reaches the peer. */
-  readonly onRequest: (method: string, params: unknown, signal: AbortSignal) => unknown;
+  readonly onRequest: (method: string, params: unknown, signal: AbortSignal, bytes: number) => unknown;
   readonly onNotification: (method: string, params: unknown) => void;
-  readonly throttle?: boolean;
+  readonly rooms?: Rooms;
 }
 
 interface Incoming {
   readonly id: RequestId;
+  readonly bytes: number;
   readonly cancel: AbortController;
 }
 
@@ -38,8 +40,8 @@ export class Peer {
     this.#socket = socket;
     setMaxListeners(0, this.#silence.signal);
     this.#channel = new Channel(socket, {
-      throttle: options.throttle ?? false,
-      onFrame: (frame) => this.#receive(frame),
+      rooms: options.rooms,
+      onFrame: (frame, bytes) => this.#receive(frame, bytes),
       onEnd: () => {
         this.end();
         void this.#dispatched().then(() => this.#silence.abort());
@@ -57,7 +59,12 @@ export class Peer {
       { messageStrategy: { handleMessage: (message, next) => this.#dispatch(message, next) } },
     );
     this.#connection.onRequest((method: string, params: unknown) =>
-      options.onRequest(method, params, this.#dispatching?.cancel.signal ?? AbortSignal.abort()),
+      options.onRequest(
+        method,
+        params,
+        this.#dispatching?.cancel.signal ?? AbortSignal.abort(),
+        this.#dispatching?.bytes ?? 0,
+      ),
     );
     this.#connection.onNotification((method: string, params: unknown) => options.onNotification(method, params));
     this.#connection.listen();
@@ -97,12 +104,12 @@ export class Peer {
     this.#socket.destroy();
   }
 
-  #receive(frame: Frame): void {
+  #receive(frame: Frame, bytes: number): void {
     if (frame.type === "invalid") {
       void this.#channel.send({ jsonrpc: "2.0", id: frame.id, error: { code: frame.code, message: frame.message } });
     } else if (frame.type === "request") {
       const key = this.#nextKey++;
-      this.#incoming.set(key, { id: frame.id, cancel: new AbortController() });
+      this.#incoming.set(key, { id: frame.id, bytes, cancel: new AbortController() });
       this.#enqueue({ id: key, method: frame.method, params: frame.params });
     } else if (frame.type === "response") {
       const { code = CODE.internal, message = "", data } = Object(frame.error) as Partial<rpc.ResponseError<unknown>>;

@@ -1,0 +1,33 @@
+export const MAX_DEPTH = 64;
+export const MAX_VALUES = 20_000;
+
+const [QUOTE, BACKSLASH, COMMA, OPEN, CLOSE] = [0x22, 0x5c, 0x2c, 0x7b, 0x7d];
+/** Makes a square bracket a curly one. */
+const CURLY = 0x20;
+
+/** Judged before parsing, because a few megabytes of brackets parse into hundreds, and each bad item costs an error. */
+export function isTooIntricate(json: Buffer): boolean {
+  let depth = 0;
+  let values = 0;
+  for (let at = 0; at < json.length; at++) {
+    const byte = json[at] ?? 0;
+    if (byte === QUOTE) at = stringEnd(json, at);
+    else if (byte === COMMA) values++;
+    else if ((byte | CURLY) === CLOSE) depth--;
+    else if ((byte | CURLY) === OPEN) {
+      depth++;
+      values++;
+    }
+    if (depth > MAX_DEPTH || values > MAX_VALUES) return true;
+  }
+  return false;
+}
+
+function stringEnd(json: Buffer, start: number): number {
+  for (let at = json.indexOf(QUOTE, start + 1); at >= 0; at = json.indexOf(QUOTE, at + 1)) {
+    let slashes = 0;
+    while (json[at - 1 - slashes] === BACKSLASH) slashes++;
+    if (slashes % 2 === 0) return at;
+  }
+  return json.length;
+}
