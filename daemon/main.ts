@@ -1,7 +1,12 @@
-import { EXIT, LISTENING } from "../protocol/exit.ts";
+import { rmSync, writeFileSync } from "node:fs";
+import { ALREADY_RUNNING, EXIT, LISTENING, Unusable } from "../protocol/exit.ts";
+import { findPlaces } from "../protocol/home.ts";
 import { VERSION } from "../protocol/version.ts";
 import { compose } from "./compose.ts";
 import { logBug } from "./conversation/log.ts";
+import { StoreUnavailable } from "./store/database.ts";
+
+export { repairDatabase } from "./repair.ts";
 
 const WATCH_MS = 2000;
 const STOP_MS = 15_000;
@@ -23,7 +28,8 @@ export async function serve(migrations: string): Promise<never> {
     migrations,
     clock: Date.now,
     onShutdown: stop,
-  });
+  }).catch(noteFailedStart);
+  rmSync(places.failedStart, { force: true });
   const fail = (message: string): never => {
     log.error(message);
     process.stderr.write(`garrison: ${message}\n`);
@@ -42,4 +48,16 @@ export async function serve(migrations: string): Promise<never> {
   setTimeout(() => fail("Stopped without finishing, because closing took too long."), STOP_MS);
   await close();
   return process.exit(EXIT.ok);
+}
+
+/** An editor that starts the daemon may show no one why it failed, so that is left where status looks. */
+function noteFailedStart(error: unknown): never {
+  const failure = error instanceof StoreUnavailable ? new Unusable(`Cannot start: ${error.message}.`) : error;
+  try {
+    if (failure instanceof Unusable && !failure.message.includes(ALREADY_RUNNING))
+      writeFileSync(findPlaces(process.env).failedStart, failure.message, { mode: 0o600 });
+  } catch {
+    // The folder may be the very thing that failed.
+  }
+  throw failure;
 }

@@ -20,6 +20,8 @@ export interface Places {
   readonly trail: string;
   readonly key: string;
   readonly lock: string;
+  /** Why the last start failed, for status to tell. */
+  readonly failedStart: string;
   readonly log: string;
   readonly socket: string;
 }
@@ -44,6 +46,7 @@ export function findPlaces(env: Environment): Places {
     trail: join(data, "trail.jsonl"),
     key: join(data, "install.key"),
     lock: join(data, "garrison.lock"),
+    failedStart: join(data, "garrison.failed"),
     log: join(folder("XDG_STATE_HOME", ".local/state"), "garrison.log"),
     socket: socketFor(data),
   };

@@ -96,6 +96,12 @@ function defineDaemon(program: Command): void {
     load: () => import("./commands/serve.ts"),
   });
   define(program, {
+    usage: "repair",
+    summary: "stop the daemon, and rebuild a damaged database from all that can be read",
+    example: "repair",
+    load: async () => ({ run: (await import("./commands/serve.ts")).repair }),
+  });
+  define(program, {
     usage: "stop",
     summary: "stop the daemon, and return once it has gone",
     example: "stop",

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { readFile } from "node:fs/promises";
 import { connect, type Socket } from "node:net";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -47,10 +48,16 @@ export async function reach(options: ReachOptions): Promise<Socket> {
   const socket = await tryConnect(path);
   if (socket) return socket;
   if (path !== usual) throw new NoDaemon(`No daemon is listening on ${path}. Start it, or leave out --socket.`);
-  if (options.start === false) throw new NoDaemon("No Garrison daemon is running. Start one with `garrison restart`.");
+  if (options.start === false) throw await noDaemon(env);
   if (options.launch) return start(path, options.launch());
   const script = options.executable ?? fileURLToPath(new URL("garrison.js", import.meta.url));
   return start(path, { command: [process.execPath, script], env });
+}
+
+async function noDaemon(env: Environment): Promise<NoDaemon> {
+  const why = await readFile(findPlaces(env).failedStart, "utf8").catch(() => "");
+  const advice = why ? `The last start failed. ${why}\nThen start one` : "Start one";
+  return new NoDaemon(`No Garrison daemon is running. ${advice} with \`garrison restart\`.`);
 }
 
 async function tryConnect(path: string): Promise<Socket | undefined> {

@@ -8,24 +8,25 @@ import { migrate, readMigrations, schemaVersion } from "./migrate.ts";
 const START_WAIT_MS = 2000;
 const PATIENCE_MS = 1000;
 const RETRY_MS = 25;
+const DAMAGED = /^SQLITE_(CORRUPT|NOTADB)/;
 
 /** The database failed. The message is a clause that says how, and then what to do. */
 export class StoreUnavailable extends Error {
   override readonly name = "StoreUnavailable";
   readonly busy: boolean;
+  readonly damaged: boolean;
 
   constructor(code: string) {
     super(explain(code));
     this.busy = code.startsWith("SQLITE_BUSY");
+    this.damaged = DAMAGED.test(code);
   }
 }
 
 function explain(code: string): string {
   if (/^SQLITE_(BUSY|LOCKED)/.test(code)) return "another process has locked the database; close it and try again";
   if (code === "SQLITE_FULL") return "the database's disk is full; free some space";
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
-    return "the database is damaged; run `garrison stop`, then restore garrison.db from a backup or move it aside";
-  }
+  if (DAMAGED.test(code)) return "the database is damaged; run `garrison repair`, which keeps all that can be read";
   return `the database failed with ${code}; check its disk and permissions, then run \`garrison restart\``;
 }
 
@@ -34,6 +35,8 @@ export class Store {
   readonly #database: Sqlite.Database;
   readonly #statements = new Map<string, Statement>();
   readonly #transaction: Sqlite.Transaction<(steps: () => unknown) => unknown>;
+  /** Once damage is met, nothing more is written: that could spread it, and status would not see it. */
+  #damage: StoreUnavailable | undefined;
 
   constructor(path: string, migrationsFolder: string) {
     this.#database = open(path, readMigrations(migrationsFolder));
@@ -41,20 +44,22 @@ export class Store {
   }
 
   get<Row>(sql: string, ...values: unknown[]): Row | undefined {
-    return guarded(() => this.#prepare(sql).get(...values) as Row | undefined);
+    return this.#guarded(() => this.#prepare(sql).get(...values) as Row | undefined);
   }
 
   all<Row>(sql: string, ...values: unknown[]): Row[] {
-    return guarded(() => this.#prepare(sql).all(...values) as Row[]);
+    return this.#guarded(() => this.#prepare(sql).all(...values) as Row[]);
   }
 
   run(sql: string, ...values: unknown[]): Sqlite.RunResult {
-    return guarded(() => this.#prepare(sql).run(...values));
+    if (this.#damage) throw this.#damage;
+    return this.#guarded(() => this.#prepare(sql).run(...values));
   }
 
   /** All of `steps` or none. */
   atomically<Result>(steps: () => Result): Result {
-    return guarded(() => this.#transaction.immediate(steps) as Result);
+    if (this.#damage) throw this.#damage;
+    return this.#guarded(() => this.#transaction.immediate(steps) as Result);
   }
 
   /** The same, but it outlasts a brief lock by trying again while the daemon gets on with other work. `committed` runs in the same step. */
@@ -80,6 +85,17 @@ export class Store {
     this.#database.close();
   }
 
+  #guarded<Result>(steps: () => Result): Result {
+    try {
+      return steps();
+    } catch (error) {
+      if (!(error instanceof Sqlite.SqliteError)) throw error;
+      const failure = new StoreUnavailable(error.code);
+      if (failure.damaged) this.#damage = failure;
+      throw failure;
+    }
+  }
+
   #prepare(sql: string): Statement {
     const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
     this.#statements.set(sql, statement);
@@ -95,14 +111,6 @@ export function failureOf(steps: () => unknown): StoreUnavailable | undefined {
   } catch (error) {
     if (error instanceof StoreUnavailable) return error;
     throw error;
-  }
-}
-
-function guarded<Result>(steps: () => Result): Result {
-  try {
-    return steps();
-  } catch (error) {
-    throw error instanceof Sqlite.SqliteError ? new StoreUnavailable(error.code) : error;
   }
 }
 

@@ -24,7 +24,7 @@ test.each(["wal", "delete"])("a newer database in %s mode is refused untouched",
 test("a file that is no database is refused untouched, with the way out", () => {
   const path = join(scratchFolder(), "a.db");
   writeFileSync(path, "junk".repeat(100));
-  expect(() => new Store(path, "migrations")).toThrow(/damaged.*move it aside/);
+  expect(() => new Store(path, "migrations")).toThrow(/damaged.*garrison repair/);
   expect(readFileSync(path, "utf8")).toBe("junk".repeat(100));
 });
 
