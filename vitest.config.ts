@@ -3,7 +3,14 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: "default", include: ["test/**/*.test.ts"], exclude: ["test/real/**"], testTimeout: 60_000 } },
+      {
+        test: {
+          name: "default",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/real/**", "test/stress/**"],
+          testTimeout: 60_000,
+        },
+      },
       {
         test: {
           name: "real",
@@ -12,6 +19,9 @@ export default defineConfig({
           hookTimeout: 120_000,
           fileParallelism: false,
         },
+      },
+      {
+        test: { name: "stress", include: ["test/stress/**/*.test.ts"], testTimeout: 300_000, fileParallelism: false },
       },
     ],
   },
