@@ -9,6 +9,8 @@ export interface Candidate {
   readonly fit: number;
   /** Whether it shares more with the query than grammar and stock requests. */
   readonly sharesSubject: boolean;
+  /** From 0 to 1: how likely the query is to use the context's wording for another subject. */
+  readonly drift: number;
 }
 
 interface Overlap {
@@ -27,6 +29,10 @@ const FIT = { pairs: 0.2, closest: 0.15, name: 0.55 };
 const USUAL_LENGTH = 50;
 /** Counted as unexplained in every query, so that one shared word is not a perfect fit. */
 const DOUBT = 0.6;
+/** A word that a context uses this often is half sure to be its subject. */
+const CENTRAL_STRENGTH = 4;
+/** About two uncommon words of the name: enough to outweigh words that the context lacks. */
+const FIRM_ANCHOR = 0.7;
 
 /** Rises towards 1, reaching one half at `half`. */
 export function saturate(strength: number, half: number): number {
@@ -54,7 +60,29 @@ export function examine(entry: Entry, query: Query, known: ReadonlyMap<Term, Que
     score: matched / query.weight + SCORE.closest * closest + SCORE.name * named,
     fit: explained / (query.information + DOUBT) + FIT.closest * closest + FIT.name * named,
     sharesSubject,
+    drift: driftOf(entry, query, strengths, named),
   };
+}
+
+/**
+ * "Why does the test time out" is nearly all of "why does the job time out". So once a query brings
+ * a word of its own, only the words that the context keeps coming back to can vouch for it.
+ */
+function driftOf(entry: Entry, query: Query, strengths: Overlap["strengths"], named: number): number {
+  if (missesBareName(entry, query)) return 1;
+  if (query.terms.every((each) => each.substance === 0 || strengths.has(each))) return 0;
+  let anchor = named;
+  for (const [match, strength] of strengths) {
+    // Less a half, since a single use may be in passing.
+    anchor += match.substance * match.information * saturate(strength - 0.5, CENTRAL_STRENGTH);
+  }
+  return Math.max(0, 1 - anchor / FIRM_ANCHOR);
+}
+
+/** With only a name to go by, nothing shows which of its words can be left out. */
+function missesBareName({ lines: [name = [], ...others] }: Entry, query: Query): boolean {
+  if (others.some((line) => line.length > 0)) return false;
+  return name.some((term) => !query.terms.some((each) => each.term === term));
 }
 
 function overlapOf(entry: Entry, query: Query, known: ReadonlyMap<Term, QueryTerm>): Overlap {

@@ -13,6 +13,8 @@ export interface QueryTerm {
   /** Below 1 for a guessed spelling. */
   readonly certainty: number;
   readonly isSubject: boolean;
+  /** Zero for the words that only frame a sentence. */
+  readonly substance: number;
   /** The terms that come right after it in the query. */
   readonly followers: Set<Term>;
 }
@@ -118,6 +120,7 @@ function weigh(word: ReadWord, index: Postings, prior: Prior): QueryTerm {
     information: kind.information * rarity ** 0.75,
     certainty: word.certainty,
     isSubject: kind.isSubject,
+    substance: kind.substance,
     followers: new Set(),
   };
 }
