@@ -45,11 +45,13 @@ export class StatusItem {
     const { state, message } = await this.refresh();
     // A notification turns [text](target) into a link, and a reason may quote a policy or a provider.
     const text = message.replaceAll("](", "] (");
-    const actions = state === "off" || state === "unavailable" ? ["Open Settings"] : [];
+    // Without a button, a notification shows only its first line.
+    const action = state === "off" || state === "unavailable" ? "Open Settings" : "Close";
     const chosen = await (state === "ready" || state === "off"
-      ? vscode.window.showInformationMessage(text, ...actions)
-      : vscode.window.showWarningMessage(text, ...actions));
-    if (chosen) await vscode.commands.executeCommand("workbench.action.openSettings", "@ext:garrison.garrison");
+      ? vscode.window.showInformationMessage(text, action)
+      : vscode.window.showWarningMessage(text, action));
+    if (chosen === "Open Settings")
+      await vscode.commands.executeCommand("workbench.action.openSettings", "@ext:garrison.garrison");
   }
 
   dispose(): void {

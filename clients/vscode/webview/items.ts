@@ -27,8 +27,10 @@ export function render(item: Item, choose: Choose): HTMLElement {
       made.hidden = item.choices.length === 0;
       return made;
     }
+    case "user":
+      return element("p", "user", item.text);
     default:
-      return element("p", item.type, item.text);
+      return element("div", item.type, ...prose(item.text));
   }
 }
 
