@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { PromptResult } from "../../protocol/rpc/session.ts";
 import type { PermissionChoice, PermissionRequest } from "../../protocol/rpc/update.ts";
@@ -6,6 +7,7 @@ import type { Choice } from "./messages.ts";
 import { type Link, Session, type SessionOptions } from "./session.ts";
 import { Transcript } from "./transcript.ts";
 
+const RETRY_MS = 500;
 const ENDINGS: Partial<Record<PromptResult["stopReason"], string>> = {
   cancelled: "Cancelled.",
   max_tokens: "The answer reached max_output_tokens.",
@@ -128,7 +130,8 @@ export class Conversation {
       if (error instanceof RpcError && error.code === CODE.turnFailed) this.#session.interrupted = false;
       if (!this.#session.isDetached) throw error;
       // The daemon went away, and its store knows how far the turn got.
-      await this.#open();
+      // A dying daemon's socket can still take a connection, hence the second try.
+      await this.#open().catch(() => sleep(RETRY_MS).then(() => this.#open()));
       if (this.#session.interrupted) return;
       throw error;
     }
