@@ -10,6 +10,8 @@ import { Actor, type ActorDependencies, turnRunning } from "./actor.ts";
 import { approvedRoot } from "./roots.ts";
 
 const MAX_OPEN = 20_000;
+/** Such a session holds its servers' settings, and may hold their processes. */
+const MAX_WITH_SERVERS = 500;
 const PAGE = 100;
 
 export interface RegistryDependencies extends ActorDependencies {
@@ -34,6 +36,7 @@ interface Open {
 export class Sessions {
   readonly #deps: RegistryDependencies;
   readonly #open = new Map<string, Open>();
+  readonly #withServers = new Set<string>();
 
   constructor(deps: RegistryDependencies) {
     this.#deps = deps;
@@ -46,6 +49,7 @@ export class Sessions {
     const actor = this.#hold(
       client,
       new Actor({ session, client, localRoutes: opening.localRoutes }, opening.servers, this.#deps),
+      opening.servers,
     );
     if (ephemeral) return actor;
     // Completions need no store, so a session opens without one. Its first turn stores it.
@@ -70,7 +74,7 @@ export class Sessions {
     const actor = this.#open.get(id)?.actor;
     if (actor?.busy) throw turnRunning();
     const sitting = { session: actor?.session ?? { id, cwd, root }, client, localRoutes };
-    const held = this.#hold(client, actor ?? new Actor(sitting, servers, this.#deps));
+    const held = this.#hold(client, actor ?? new Actor(sitting, servers, this.#deps), servers);
     await actor?.equip(sitting, servers);
     return held;
   }
@@ -103,6 +107,7 @@ export class Sessions {
     const open = this.#open.get(id);
     if (!open) return;
     open.holder = undefined;
+    this.#withServers.delete(id);
     await open.actor.close();
     if (this.#open.get(id) === open && open.actor.settle()) this.#open.delete(id);
   }
@@ -123,7 +128,13 @@ export class Sessions {
     return { open: this.#open.size, running: [...this.#open.values()].filter(({ actor }) => actor.busy).length };
   }
 
-  #hold(holder: Client, actor: Actor): Actor {
+  #hold(holder: Client, actor: Actor, servers: readonly McpServer[]): Actor {
+    if (servers.length > 0 && this.#withServers.size >= MAX_WITH_SERVERS && !this.#withServers.has(actor.session.id)) {
+      throw new RpcError(
+        CODE.invalidRequest,
+        `${MAX_WITH_SERVERS} sessions with MCP servers are open, which is the limit. Close some with session/close.`,
+      );
+    }
     if (this.#open.size >= MAX_OPEN && !this.#open.has(actor.session.id)) {
       throw new RpcError(
         CODE.invalidRequest,
@@ -131,6 +142,7 @@ export class Sessions {
       );
     }
     if (holder.gone) throw unknownSession();
+    if (servers.length > 0) this.#withServers.add(actor.session.id);
     this.#open.set(actor.session.id, { actor, holder });
     return actor;
   }

@@ -26,6 +26,8 @@ export class StoreUnavailable extends Error {
 function explain(code: string): string {
   if (/^SQLITE_(BUSY|LOCKED)/.test(code)) return "another process has locked the database; close it and try again";
   if (code === "SQLITE_FULL") return "the database's disk is full; free some space";
+  if (/^SQLITE_(READONLY|CANTOPEN)/.test(code))
+    return "the database cannot be written; check that its folder is not read-only, then run `garrison restart`";
   if (DAMAGED.test(code)) return "the database is damaged; run `garrison repair`, which keeps all that can be read";
   return `the database failed with ${code}; check its disk and permissions, then run \`garrison restart\``;
 }

@@ -6,6 +6,8 @@ import { decodeText, MAX_FILE_BYTES, tooLarge } from "./text.ts";
 import { type KeyPath, lineFinder } from "./toml-lines.ts";
 
 const MAX_PROBLEMS = 10;
+const MAX_DEPTH = 32;
+const MAX_VALUES = 250_000;
 
 interface Problem {
   readonly path: KeyPath;
@@ -16,7 +18,9 @@ interface Problem {
 export function parseToml<Schema extends z.ZodType>(bytes: Uint8Array, name: string, schema: Schema): z.output<Schema> {
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge(name, MAX_FILE_BYTES);
   const text = decodeText(bytes, name);
-  const result = schema.safeParse(parseSyntax(text, name), { reportInput: true });
+  const value = parseSyntax(text, name);
+  refuseIntricate(value, name);
+  const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
 
   // A misspelt key also shows as a missing one, so the unknown keys come first.
@@ -40,6 +44,19 @@ function parseSyntax(text: string, name: string): unknown {
     const line = text.split(/\r\n?|\n/, error.line).at(-1) ?? "";
     throw new Unusable(`${name}:${error.line}: this is not valid TOML: ${cause}.${syntaxHint(line)}`);
   }
+}
+
+/** Wording an error costs the square of a key's depth, and an object for each bad value. */
+function refuseIntricate(root: unknown, name: string): void {
+  let values = 0;
+  const visit = (value: unknown, depth: number): void => {
+    if (depth > MAX_DEPTH || ++values > MAX_VALUES)
+      throw new Unusable(
+        `${name} is past the limit of ${MAX_DEPTH} levels of nesting or ${MAX_VALUES} values. Simplify it.`,
+      );
+    if (typeof value === "object" && value !== null) for (const inner of Object.values(value)) visit(inner, depth + 1);
+  };
+  visit(root, 0);
 }
 
 function syntaxHint(line: string): string {

@@ -18,6 +18,7 @@ const httpServer = z.object({ type: z.literal("http"), name, url: z.url({ protoc
 const mcpServers = z
   .array(z.union([stdioServer, httpServer], "must be a stdio or an http server"))
   .max(64)
+  .refine((servers) => JSON.stringify(servers).length <= 65_536, "is past the limit of 65,536 characters")
   .default([]);
 
 const contentBlock = z.discriminatedUnion(

@@ -26,7 +26,7 @@ test("clients that never read, with small answers and with large", async () => {
   // An id comes back in the answer, so this is the cheapest way to a large one.
   const large = Buffer.from(line("x".repeat(4 * MIB), "nothing", {}));
   for (let count = size("HOARDERS", 100, 1000); count > 0; count--) await written(await siege.socket(), large);
-  await siege.holds();
+  await siege.holds({ peak: 600 });
 });
 
 test("clients that each hold an unfinished line of nearly 8 MiB crowd out only the oldest", async () => {
@@ -76,11 +76,9 @@ test("a flood of large requests that are answered slowly is refused, and shuts o
   model.answer({ hang: true });
   const client = await rig.connect();
   const turns = [];
-  for (let count = 100; count > 0; count--) {
-    const { id: sessionId } = await rig.session({ client });
+  for (const { id: sessionId } of await times(40, () => rig.session({ client }))) {
     turns.push(client.ask("session/prompt", { sessionId, prompt: [{ type: "text", text: "word ".repeat(400_000) }] }));
     turns.at(-1).catch(() => {});
-    if (client.received.some(({ error }) => error)) break;
   }
   expect((await Promise.race(turns)).error.message).toContain("Too many requests");
   expect((await siege.refuse(await rig.session())).decision).toBe("content");

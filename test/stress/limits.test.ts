@@ -32,6 +32,7 @@ test("a field past its limit is refused by name", async () => {
   for (const [method, params, field] of [
     ["session/new", { cwd: `/${"a".repeat(4096)}` }, "cwd"],
     ["session/new", { cwd: rig.project, mcpServers: servers }, "mcpServers"],
+    ["session/new", { cwd: rig.project, mcpServers: [{ name: "a", command: "a".repeat(65_536) }] }, "mcpServers"],
     ["session/prompt", { sessionId, prompt: Array(1001).fill({ type: "text", text: "a" }) }, "prompt"],
     ["_garrison/complete", { sessionId, prefix: "", suffix: "", uri: "a".repeat(16_385) }, "uri"],
     ["_garrison/context/save", { ...context, body: "a".repeat(32_001) }, "body"],
@@ -44,7 +45,12 @@ test("a field past its limit is refused by name", async () => {
     const { error } = await client.waitFor(({ id }) => id === "past", from);
     expect(error).toMatchObject({ code: -32602, message: expect.stringContaining(field) });
   }
-  for (const policy of ["#".repeat(4 * MIB + 1), `a = ${"[".repeat(MIB)}`, `[${"a.".repeat(20_000)}a]`])
+  for (const policy of [
+    "#".repeat(4 * MIB + 1),
+    `a = ${"[".repeat(MIB)}`,
+    `[${"a.".repeat(20_000)}a]`,
+    `seats = [${"0,".repeat(MIB)}]`,
+  ])
     expect(await rig.install(policy)).toMatchObject({ installed: false, reason: expect.any(String) });
   await siege.holds();
 });
@@ -53,8 +59,11 @@ test("the session and the connection past the limit are turned away, until other
   const { siege, rig } = await besiege();
   const opener = await siege.socket();
   const ephemeral = { cwd: rig.project, _meta: { garrison: { ephemeral: true } } };
-  opener.end(line(0, "initialize", { protocolVersion: 1 }) + line(1, "session/new", ephemeral).repeat(20_000));
-  expect(String(Buffer.concat(await opener.toArray())).match(/sessions are open/g)).toHaveLength(1);
+  const equipped = { ...ephemeral, mcpServers: [{ name: "a", command: "true" }] };
+  opener.write(line(0, "initialize", { protocolVersion: 1 }) + line(1, "session/new", equipped).repeat(501));
+  opener.end(line(1, "session/new", ephemeral).repeat(19_500));
+  const refusals = String(Buffer.concat(await opener.toArray())).match(/\d+ sessions [\w ]*are open/g);
+  expect(refusals).toEqual(["500 sessions with MCP servers are open", "20000 sessions are open"]);
 
   const sockets = [];
   // One at a time, each until it is answered, so that the listener's backlog never fills. The rig holds one more.
