@@ -33,7 +33,7 @@ export interface AdmissionDependencies {
 /** Puts work to the gates, and seals what they refuse. */
 export class Admission {
   readonly #deps: AdmissionDependencies;
-  readonly #observed = new Set<string>();
+  readonly #observed = new Map<string, Promise<unknown>>();
 
   constructor(deps: AdmissionDependencies) {
     this.#deps = deps;
@@ -54,16 +54,17 @@ export class Admission {
     }
   }
 
-  /** As `sealFirst`, once for each session and `rule`. */
+  /** As `sealFirst`, once for each session and `rule`. A second caller waits for the first one's entry. */
   async sealOnce(work: Work, rule: string, fields: EntryFields): Promise<void> {
     const key = `${work.session?.id} ${rule}`;
-    if (this.#observed.has(key)) return;
-    if (this.#observed.size >= MAX_OBSERVED) this.#observed.clear();
-    this.#observed.add(key);
-    await this.sealFirst(work, fields).catch((error: unknown) => {
-      this.#observed.delete(key);
-      throw error;
-    });
+    let sealing = this.#observed.get(key);
+    if (!sealing) {
+      if (this.#observed.size >= MAX_OBSERVED) this.#observed.clear();
+      sealing = this.sealFirst(work, fields);
+      this.#observed.set(key, sealing);
+      sealing.catch(() => this.#observed.delete(key));
+    }
+    await sealing;
   }
 
   /** What the gates would say now. Seals nothing. */

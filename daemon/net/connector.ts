@@ -2,8 +2,9 @@ import { request } from "node:http";
 import type { Socket } from "node:net";
 import type { SecureContext } from "node:tls";
 import buildConnector from "undici/lib/core/connect.js";
+import { bareHost, portOf } from "../../protocol/no-proxy.ts";
 import { HttpFailure, proxyFailure } from "./failure.ts";
-import { bareHost, type ProxyServer, portOf } from "./proxy.ts";
+import type { ProxyServer } from "./proxy.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 

@@ -5,6 +5,7 @@ import type { Config } from "../../../protocol/config.ts";
 import { readKey } from "../../../protocol/files/keys.ts";
 import { decodeText, readBounded } from "../../../protocol/files/text.ts";
 import type { Environment, Places } from "../../../protocol/home.ts";
+import { isExempt } from "../../../protocol/no-proxy.ts";
 import { probeSandbox } from "../../../protocol/sandbox-probe.ts";
 import { messageOf } from "../../../protocol/system-error.ts";
 import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
@@ -66,14 +67,12 @@ export function checkProxy(env: Environment, { providers }: Config): Finding[] {
   });
   if (unusable[0])
     return [failed("Proxy", `${unusable[0]} is not an http or https URL; correct it, and run \`garrison restart\`.`)];
-  const exempt = (env.no_proxy ?? env.NO_PROXY ?? "").split(/[\s,]+/).map((entry) => entry.replace(/:\d+$/, ""));
   const local = providers
     .flatMap((provider) => (provider.type === "builtin" ? [] : new URL(provider.baseUrl)))
     .find(
-      ({ protocol, hostname }) =>
-        protocol === "http:" && ["localhost", "127.0.0.1"].includes(hostname) && !exempt.includes(hostname),
+      (url) => url.protocol === "http:" && ["localhost", "127.0.0.1"].includes(url.hostname) && !isExempt(url, env),
     );
-  if (local && !exempt.includes("*") && names.some((name) => /^http_/i.test(name))) {
+  if (local && names.some((name) => /^http_/i.test(name))) {
     return [
       warning(
         "Proxy",

@@ -25,7 +25,7 @@ export interface Guarded {
 /** What git prints, or nothing if it fails. */
 export type Git = (top: string, args: readonly string[]) => Promise<string>;
 
-/** A repository's config can name programs, so git never runs outside a sandbox. */
+/** A repository's config can name programs, so git runs in a sandbox here. */
 export function confinedGit(bwrap: string, home: string): Git {
   const git = findProgram("git", SYSTEM_PATH);
   return async (top, args) => {
