@@ -1,12 +1,21 @@
 import ignore, { type Ignore } from "ignore";
 
-/** The matcher remembers every path that it is asked about, so it is replaced now and then. */
+/** A matcher remembers every path that it is asked about, so they are replaced now and then. */
 const QUESTIONS_PER_MATCHER = 20_000;
+const MAX_MATCHERS = 256;
+
+interface Rule {
+  readonly number: number;
+  readonly pattern: string;
+  /** Text without which no path can match. It may be empty. */
+  readonly needs: string;
+}
 
 /** `[content] exclude`: gitignore syntax, blind to letter case and to Unicode form. */
 export class Exclusions {
   readonly #patterns: readonly string[];
-  #matcher: Ignore | undefined;
+  readonly #matchers = new Map<string, Ignore>();
+  #rules: readonly Rule[] | undefined;
   #asked = 0;
 
   constructor(patterns: readonly string[]) {
@@ -20,14 +29,32 @@ export class Exclusions {
   /** The pattern that excludes `path`, which is relative to where the rules apply. A folder's path ends in a slash. */
   ruleFor(path: string): string | undefined {
     if (this.none || path === "" || path === "/") return undefined;
-    if (!this.#matcher || ++this.#asked % QUESTIONS_PER_MATCHER === 0) {
-      this.#matcher = ignore({ ignorecase: true, allowRelativePaths: true });
-      for (const pattern of this.#patterns) this.#matcher.add({ pattern: fold(pattern), mark: pattern });
-    }
+    this.#rules ??= this.#patterns.map((pattern, number) => ({ number, pattern, needs: plainRun(fold(pattern)) }));
     // The matcher's wildcards stop at a line break, which a file's name may hold.
-    const { ignored, rule } = this.#matcher.checkIgnore(fold(path).replace(/[\n\r\u2028\u2029]/g, "_"));
+    const folded = fold(path).replace(/[\n\r\u2028\u2029]/g, "_");
+    // Compiling thousands of rules would outlast a completion's time at the gates, so only those that could match are.
+    const possible = this.#rules.filter(({ needs }) => folded.includes(needs));
+    if (possible.length === 0) return undefined;
+    const { ignored, rule } = this.#matcherOf(possible).checkIgnore(folded);
     return ignored ? (rule?.mark ?? "") : undefined;
   }
+
+  #matcherOf(rules: readonly Rule[]): Ignore {
+    if (++this.#asked % QUESTIONS_PER_MATCHER === 0 || this.#matchers.size > MAX_MATCHERS) this.#matchers.clear();
+    const key = rules.map(({ number }) => number).join();
+    const known = this.#matchers.get(key);
+    if (known) return known;
+    const matcher = ignore({ ignorecase: true, allowRelativePaths: true });
+    for (const { pattern } of rules) matcher.add({ pattern: fold(pattern), mark: pattern });
+    this.#matchers.set(key, matcher);
+    return matcher;
+  }
+}
+
+/** The longest run of letters and digits before any bracket or escape, where they can only stand for themselves. */
+function plainRun(pattern: string): string {
+  const runs: readonly string[] = pattern.replace(/[[\\].*/s, "").match(/[a-z0-9]+/g) ?? [];
+  return runs.reduce((longest, run) => (run.length > longest.length ? run : longest), "");
 }
 
 function fold(text: string): string {
