@@ -9,6 +9,12 @@ const MAX_PROBLEMS = 10;
 const MAX_DEPTH = 32;
 const MAX_VALUES = 250_000;
 
+interface TomlFile {
+  readonly name: string;
+  readonly text: string;
+  readonly value: unknown;
+}
+
 interface Problem {
   readonly path: KeyPath;
   readonly text: string;
@@ -16,10 +22,18 @@ interface Problem {
 
 /** Reads a TOML file that a person wrote. Each error names the file, the line and the key. */
 export function parseToml<Schema extends z.ZodType>(bytes: Uint8Array, name: string, schema: Schema): z.output<Schema> {
+  return checkToml(readToml(bytes, name), schema);
+}
+
+export function readToml(bytes: Uint8Array, name: string): TomlFile {
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge(name, MAX_FILE_BYTES);
   const text = decodeText(bytes, name);
   const value = parseSyntax(text, name);
   refuseIntricate(value, name);
+  return { name, text, value };
+}
+
+export function checkToml<Schema extends z.ZodType>({ name, text, value }: TomlFile, schema: Schema): z.output<Schema> {
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
 

@@ -1,19 +1,20 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
 import { Unusable } from "../exit.ts";
-import { parseToml } from "../files/toml.ts";
+import { checkToml, readToml } from "../files/toml.ts";
 import { compareVersions, VERSION } from "../version.ts";
 import { type Policy, policySchema, versionNumber } from "./schema.ts";
 
 const wanted = z.object({ min_version: versionNumber.optional() });
 
 export function parsePolicy(bytes: Uint8Array, fileName: string): Policy {
+  const file = readToml(bytes, fileName);
   // First, because a policy for a later Garrison has keys that this one would report as typing errors.
-  const { min_version } = parseToml(bytes, fileName, wanted);
+  const { min_version } = checkToml(file, wanted);
   if (min_version !== undefined && compareVersions(VERSION, min_version) < 0) {
     throw new Unusable(`${fileName} needs Garrison ${min_version} or later, and this is ${VERSION}. Upgrade Garrison.`);
   }
-  return parseToml(bytes, fileName, policySchema);
+  return checkToml(file, policySchema);
 }
 
 export function policyChecksum(bytes: Uint8Array): string {
