@@ -38,7 +38,8 @@ export class Screen {
   /** Scans before it cuts, so that half a key cannot slip out at the window's edge. */
   window({ prefix, suffix, languageId }: FillIn, limits: WindowLimits): ScannedWindow {
     const scanned = redactAround(prefix, suffix, limits, this.#deps.namer);
-    const redacted = { ...cursorWindow(scanned.prefix, scanned.suffix, limits), languageId };
+    const cut = cursorWindow(scanned.prefix, scanned.suffix, limits);
+    const redacted = { prefix: cut.prefix, suffix: cut.suffix, languageId };
     const secrets = scanned.families;
     return {
       secrets,

@@ -84,7 +84,7 @@ export class Budgets {
       if (spender.kind === "turn") this.#ledger.flush();
       return cost?.usd ?? 0;
     };
-    return { ...found, reservation: { settle } };
+    return { overruns: found.overruns, enforced: found.enforced, reservation: { settle } };
   }
 
   status(): BudgetStatus {

@@ -30,12 +30,16 @@ const WORDS: Record<CapName, { readonly title: string; readonly fix: string }> =
 export function capsFor(budget: Budget, ledger: Ledger, day: string, sessionId: string | null): Cap[] {
   const caps: Cap[] = [];
   const { tokens_per_day: daily, tokens_per_session: perSession, usd_per_month: monthly } = budget;
-  if (daily !== undefined) caps.push({ name: "tokens_per_day", cap: daily, ...ledger.dayTokens(day) });
-  if (monthly !== undefined) caps.push({ name: "usd_per_month", cap: monthly, ...ledger.monthUsd(day) });
+  if (daily !== undefined) caps.push(capOf("tokens_per_day", daily, ledger.dayTokens(day)));
+  if (monthly !== undefined) caps.push(capOf("usd_per_month", monthly, ledger.monthUsd(day)));
   if (perSession !== undefined && sessionId !== null) {
-    caps.push({ name: "tokens_per_session", cap: perSession, ...ledger.sessionTokens(sessionId) });
+    caps.push(capOf("tokens_per_session", perSession, ledger.sessionTokens(sessionId)));
   }
   return caps;
+}
+
+function capOf(name: CapName, cap: number, { spent, held }: Balance): Cap {
+  return { name, cap, spent, held };
 }
 
 /** Why `need` does not fit under `cap`, if it does not. */

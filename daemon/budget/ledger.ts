@@ -116,11 +116,15 @@ export class Ledger {
 
 function sum(a: Charge, b: Charge): Charge {
   return {
-    ...a,
+    day: a.day,
+    model: a.model,
+    work: a.work,
+    metered: a.metered,
     requests: a.requests + b.requests,
     inputTokens: a.inputTokens + b.inputTokens,
     outputTokens: a.outputTokens + b.outputTokens,
     estimatedTokens: a.estimatedTokens + b.estimatedTokens,
     usd: a.usd + b.usd,
+    sessionId: a.sessionId,
   };
 }

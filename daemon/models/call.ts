@@ -27,19 +27,20 @@ export interface Call {
   readonly body: Buffer;
   readonly maxBytes?: number | undefined;
   read(payload: unknown): Reading | undefined;
-  /** Its errors pass through unchanged: they are not the provider's. */
-  deliver(deltas: readonly Delta[]): void | Promise<void>;
 }
 
+/** Its errors pass through unchanged: they are not the provider's. */
+type Deliver = (deltas: readonly Delta[]) => void | Promise<void>;
+
 /** One attempt. It takes a stream or a whole answer, whichever the server sends. */
-export async function attempt(call: Call, signal: AbortSignal): Promise<ChatAnswer> {
+export async function attempt(call: Call, deliver: Deliver, signal: AbortSignal): Promise<ChatAnswer> {
   const { endpoint, access, body, maxBytes } = call;
   const answer = new Answer(call.read, body.length);
   let begun = false;
   let stream: EventStream | undefined;
 
   async function take(events: EventSourceMessage[]): Promise<"more" | "done"> {
-    for (const event of events) await call.deliver(answer.takeEvent(event));
+    for (const event of events) await deliver(answer.takeEvent(event));
     return answer.ended ? "done" : "more";
   }
 
@@ -58,7 +59,7 @@ export async function attempt(call: Call, signal: AbortSignal): Promise<ChatAnsw
     if (stream || LOOKS_LIKE_EVENTS.test(text)) {
       stream ??= createEventStream();
       await take([...stream.feed(response.body), ...stream.end()]);
-    } else await call.deliver(answer.takeWhole(text.trim()));
+    } else await deliver(answer.takeWhole(text.trim()));
     return answer.finish();
   } catch (error) {
     signal.throwIfAborted();

@@ -24,8 +24,7 @@ export interface RemoteDependencies {
 }
 
 type OnDelta = (delta: Delta) => void | Promise<void>;
-type Outgoing = Omit<Call, "deliver">;
-type Run<Result> = (call: Outgoing, signal: AbortSignal) => Promise<Result>;
+type Run<Result> = (call: Call, signal: AbortSignal) => Promise<Result>;
 type Prepare<Request> = <Result>(request: Request, run: Run<Result>) => Prepared<Result>;
 
 export function remoteModel(provider: RemoteProvider, { http, env }: RemoteDependencies): Model {
@@ -89,12 +88,12 @@ function accessSource(provider: RemoteProvider, dialect: Dialect, apiKey: () => 
   };
 }
 
-async function collect(call: Outgoing, signal: AbortSignal): Promise<FillInAnswer> {
+async function collect(call: Call, signal: AbortSignal): Promise<FillInAnswer> {
   let text = "";
   function deliver(deltas: readonly Delta[]): void {
     for (const delta of deltas) if (delta.type === "text") text += delta.text;
   }
-  const { stop, usage } = await attempt({ ...call, deliver }, signal);
+  const { stop, usage } = await attempt(call, deliver, signal);
   if (stop === "max_tokens" && text === "") {
     const cause = "spent a completion's whole output limit before any text. Use a model that does not reason first.";
     throw new ModelFailure(`Provider "${call.providerName}" ${cause}`, { retryable: false, usage });
@@ -109,7 +108,7 @@ function settled(answer: ChatAnswer, { messages }: ChatRequest, { model }: Remot
   return { ...answer, calls: withUniqueIds(calls, messages), thoughtForm: thoughtForm && { ...thoughtForm, model } };
 }
 
-async function relay(call: Outgoing, onDelta: OnDelta, signal: AbortSignal): Promise<ChatAnswer> {
+async function relay(call: Call, onDelta: OnDelta, signal: AbortSignal): Promise<ChatAnswer> {
   const inline = new InlineThought();
   async function emit(deltas: readonly Delta[]): Promise<void> {
     for (const delta of deltas) {
@@ -119,7 +118,7 @@ async function relay(call: Outgoing, onDelta: OnDelta, signal: AbortSignal): Pro
   }
   const deliver = (deltas: readonly Delta[]): Promise<void> =>
     emit(deltas.flatMap((delta) => (delta.type === "text" ? inline.push(delta.text) : delta)));
-  const answer = await attempt({ ...call, deliver }, signal);
+  const answer = await attempt(call, deliver, signal);
   await emit(inline.flush());
   return answer;
 }
