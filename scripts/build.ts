@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
+import { buildCommand } from "./build-command.ts";
 
 /** A file of the report's page, as a string literal. */
 async function forBrowser(name: string): Promise<string> {
@@ -30,4 +31,5 @@ await build({
   logLevel: "warning",
 });
 chmodSync("dist/garrison.js", 0o755);
+await buildCommand();
 execFileSync("node_modules/.bin/tsc", ["-p", "clients/sdk"], { stdio: "inherit" });

@@ -62,14 +62,15 @@ async function noDaemon(env: Environment): Promise<NoDaemon> {
 
 async function tryConnect(path: string): Promise<Socket | undefined> {
   checkSocketFolder(path);
-  for (const deadline = performance.now() + START_MS; ; await sleep(POLL_MS)) {
+  // The first use of `performance` loads a dozen of Node's modules, which `status` would feel.
+  for (const deadline = process.uptime() + START_MS / 1000; ; await sleep(POLL_MS)) {
     const socket = connect({ path, allowHalfOpen: true });
     const error = await new Promise<unknown>((done) => socket.once("connect", done).once("error", done));
     const code = errorCode(error);
     if (code === undefined) return socket;
     if (code === "ENOENT" || code === "ECONNREFUSED") return undefined;
     // A full backlog is a slow daemon, not a missing one.
-    if (code !== "EAGAIN" || performance.now() > deadline)
+    if (code !== "EAGAIN" || process.uptime() > deadline)
       throw new Unusable(`Cannot reach ${path}: ${causeOf(error)}.`);
   }
 }

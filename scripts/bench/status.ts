@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { GARRISON } from "../scratch-home.ts";
+import manifest from "../../package.json" with { type: "json" };
 import { type Contender, compare, type Figure, interleave } from "./figures.ts";
 import type { Stand } from "./stand.ts";
 
@@ -12,6 +12,6 @@ export async function benchStatus(stand: Stand): Promise<Figure[]> {
       execFileSync(process.execPath, args, { env });
       return performance.now() - start;
     };
-  const times = await interleave([node(GARRISON, "status"), node("-e", "0")], { warmUp: 3, pairs: 41 });
+  const times = await interleave([node(manifest.bin.garrison, "status"), node("-e", "0")], { warmUp: 3, pairs: 41 });
   return [compare("garrison status, over node -e 0", times, 0.5, { most: 2.5 })];
 }
