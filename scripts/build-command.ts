@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { build, type Plugin } from "esbuild";
 
-/** Libraries load these at the top, and `status` seldom or never calls them. */
-const SELDOM_USED = /^(node:)?(crypto|child_process)$/;
+/** These are imported at the top of files, and `status` seldom or never calls them. */
+const SELDOM_USED = /^(node:)?(crypto|child_process|\w+\/promises)$/;
 
 const LAUNCHER = `#!/usr/bin/env node
 // As in an ES module, a program that is left waiting on nothing must not exit 0.
