@@ -174,6 +174,17 @@ async function governedRig() {
 
 const plain = async (locator) => (await locator.allTextContents()).join("").replaceAll("\u00a0", " ");
 
+/** A new editor may not ask at once, and a busy machine may miss a deadline, so the last key is typed again as needed. */
+async function typeForGhost(page, ghost, word, expected) {
+  await page.keyboard.type(`${word} `);
+  const look = async () => {
+    const shown = await plain(ghost);
+    if (!shown) for (const key of ["Backspace", "Space"]) await page.keyboard.press(key);
+    return shown;
+  };
+  await expect.poll(look, { ...PATIENT, interval: 3000 }).toBe(expected);
+}
+
 test("it starts the user's garrison and never the workspace's, shows ghost text, and is quiet in an excluded file", {
   timeout: LONG,
 }, async () => {
@@ -204,18 +215,7 @@ test("it starts the user's garrison and never the workspace's, shows ghost text,
   await command("Notifications: Clear All Notifications");
 
   await open("notes.txt");
-  await page.keyboard.type("Hello ");
-  // The first editor may take keys before it asks for inline suggestions, so the last is typed again until it does.
-  await expect
-    .poll(
-      async () => {
-        const shown = await plain(ghost);
-        if (!shown) for (const key of ["Backspace", "Space"]) await page.keyboard.press(key);
-        return shown;
-      },
-      { ...PATIENT, interval: 3000 },
-    )
-    .toBe("from the model");
+  await typeForGhost(page, ghost, "Hello", "from the model");
   await page.keyboard.press("Tab");
   await page.keyboard.press("Control+s");
   await expect.poll(() => readFileSync(notes, "utf8"), PATIENT).toBe("Hello from the model");
@@ -237,9 +237,8 @@ test("it starts the user's garrison and never the workspace's, shows ghost text,
 
   await command("File: New Untitled Text File");
   await page.locator('.monaco-editor.focused[data-uri^="untitled"]').waitFor();
-  await page.keyboard.type("Greetings ");
-  await expect.poll(() => plain(ghost), PATIENT).toBe("from the model");
-  expect((await status.innerText()).trim()).toBe("Garrison");
+  await typeForGhost(page, ghost, "Greetings", "from the model");
+  await expect.poll(async () => (await status.innerText()).trim(), PATIENT).toBe("Garrison");
 
   const asked = rig.model.nextRequest();
   rig.model.answer({ hang: true });
