@@ -12,6 +12,8 @@ import { compareVersions, VERSION } from "../../protocol/version.ts";
 import { type ReachOptions, reach } from "./reach.ts";
 
 const GREETING_MS = 10_000;
+const GREETING_TRIES = 3;
+const RETRY_MS = 100;
 
 export interface TurnListener {
   readonly onUpdate?: (update: SessionUpdate, sessionId: string) => void;
@@ -49,29 +51,40 @@ export class GarrisonClient {
   }
 
   static async connect(options: ConnectOptions = {}): Promise<GarrisonClient> {
-    const client = new GarrisonClient(await reach(options));
-    client.#idle = options;
-    void client.#peer.notify("_garrison/environment", { env: shareable(options.env ?? process.env) });
-    const timer = setTimeout(() => client.close(), GREETING_MS);
-    try {
-      const clientInfo = { name: "garrison", version: VERSION };
-      client.#daemonVersion = (
-        await client.call("initialize", {
-          protocolVersion: 1,
-          clientInfo,
-          clientCapabilities: { session: { notices: {} } },
-        })
-      ).agentInfo.version;
-      return client;
-    } catch (error) {
-      client.close();
-      throw new Error(
-        `The daemon is running but does not answer. If this goes on, end it: its pid is in ${findPlaces(options.env ?? process.env).log}.`,
-        { cause: error },
-      );
-    } finally {
-      clearTimeout(timer);
+    for (let tries = 1; ; tries++) {
+      const client = new GarrisonClient(await reach(options));
+      let late = false;
+      const timer = setTimeout(() => {
+        late = true;
+        client.close();
+      }, GREETING_MS);
+      try {
+        await client.#greet(options);
+        return client;
+      } catch (error) {
+        client.close();
+        if (late || tries === GREETING_TRIES) {
+          const { log } = findPlaces(options.env ?? process.env);
+          const message = `The daemon is running but does not answer. If this goes on, end it: its pid is in ${log}.`;
+          throw new Error(message, { cause: error });
+        }
+      } finally {
+        clearTimeout(timer);
+      }
+      // A dying daemon's socket still takes a connection, and then drops it.
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
+  }
+
+  async #greet(options: ConnectOptions): Promise<void> {
+    this.#idle = options;
+    void this.#peer.notify("_garrison/environment", { env: shareable(options.env ?? process.env) });
+    const { agentInfo } = await this.call("initialize", {
+      protocolVersion: 1,
+      clientInfo: { name: "garrison", version: VERSION },
+      clientCapabilities: { session: { notices: {} } },
+    });
+    this.#daemonVersion = agentInfo.version;
   }
 
   /** Resolves when the connection has closed, from either end. */

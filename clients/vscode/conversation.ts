@@ -1,13 +1,12 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { PromptResult } from "../../protocol/rpc/session.ts";
 import type { PermissionChoice, PermissionRequest } from "../../protocol/rpc/update.ts";
+import { messageOf } from "../../protocol/system-error.ts";
 import type { TurnListener } from "../sdk/client.ts";
 import type { Choice } from "./messages.ts";
 import { type Link, Session, type SessionOptions } from "./session.ts";
 import { Transcript } from "./transcript.ts";
 
-const RETRY_MS = 500;
 const ENDINGS: Partial<Record<PromptResult["stopReason"], string>> = {
   cancelled: "Cancelled.",
   max_tokens: "The answer reached max_output_tokens.",
@@ -78,7 +77,7 @@ export class Conversation {
     const done = work(stop.signal).then(
       () => this.#finish(),
       (error: unknown) => {
-        this.transcript.add({ type: "error", text: error instanceof Error ? error.message : String(error) });
+        this.transcript.add({ type: "error", text: messageOf(error) });
         this.#finish();
       },
     );
@@ -130,8 +129,7 @@ export class Conversation {
       if (error instanceof RpcError && error.code === CODE.turnFailed) this.#session.interrupted = false;
       if (!this.#session.isDetached) throw error;
       // The daemon went away, and its store knows how far the turn got.
-      // A dying daemon's socket can still take a connection, hence the second try.
-      await this.#open().catch(() => sleep(RETRY_MS).then(() => this.#open()));
+      await this.#open();
       if (this.#session.interrupted) return;
       throw error;
     }

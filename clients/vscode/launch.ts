@@ -1,8 +1,8 @@
-import { accessSync, constants, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "../../protocol/home.ts";
 import { expandPath, isInside, resolveLinks } from "../../protocol/paths.ts";
+import { isProgram } from "../../protocol/sandbox-probe.ts";
 import type { Launch } from "../sdk/reach.ts";
 
 /** What would make the daemon's Node behave as the editor's. */
@@ -48,14 +48,5 @@ function isWithin(folders: readonly string[], entry: string): boolean {
     );
   } catch {
     return true;
-  }
-}
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
   }
 }
