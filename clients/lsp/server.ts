@@ -93,9 +93,9 @@ class Server {
     const abort = new AbortController();
     if (token.isCancellationRequested) abort.abort();
     token.onCancellationRequested(() => abort.abort());
-    const { text, reason } = await this.#suggestions.suggest(question.cursor, abort.signal);
+    const { text, outcome, reason } = await this.#suggestions.suggest(question.cursor, abort.signal);
     if (abort.signal.aborted) throw new ResponseError(LSPErrorCodes.RequestCancelled, "The request was cancelled.");
-    this.#log(reason && `No suggestion for ${uri}: ${reason}`);
+    if (outcome !== "cancelled") this.#log(reason && `No suggestion for ${uri}: ${reason}`);
     // Neovim neither cancels nor drops an answer that typing has overtaken, and would insert it at the old place.
     const current = this.#documents.get(uri) === document && document.version === version;
     if (!text || !current) return { items: [] };
