@@ -1,4 +1,5 @@
 import { rmSync, writeFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { ALREADY_RUNNING, EXIT, LISTENING, Unusable } from "../protocol/exit.ts";
 import { findPlaces } from "../protocol/home.ts";
 import { VERSION } from "../protocol/version.ts";
@@ -10,9 +11,17 @@ export { repairDatabase } from "./repair.ts";
 
 const WATCH_MS = 2000;
 const STOP_MS = 15_000;
+/** Under load, V8's eager growth of each generation and its optimising of undici's WebAssembly each cost tens of MB. */
+const LEAN_V8 = [
+  "--semi-space-growth-factor=1",
+  "--heap-growing-percent=50",
+  "--no-wasm-dynamic-tiering",
+  "--no-wasm-tier-up",
+];
 
 /** Runs the daemon until it is told to stop, then ends the process. Throws `Unusable` if it cannot start. */
 export async function serve(migrations: string): Promise<never> {
+  for (const flag of LEAN_V8) setFlagsFromString(flag);
   // A client that started this process closes the pipe once the daemon answers.
   process.stderr.on("error", () => {});
   let stop = (): void => {};
