@@ -15,12 +15,27 @@ export function resolveLinks(path: string): string {
     const code = errorCode(error);
     if (code !== "ENOENT" && code !== "ENOTDIR") throw error;
     const parent = resolveLinks(dirname(path));
-    const here = join(parent, basename(path));
-    // A link whose target is missing still decides where a write would land.
-    if (code === "ENOTDIR" || !lstatSync(here, { throwIfNoEntry: false })?.isSymbolicLink()) return here;
-    const target = readlinkSync(here);
-    return resolveLinks(isAbsolute(target) ? target : parent + sep + target);
+    return code === "ENOTDIR" ? join(parent, basename(path)) : resolveMissing(parent, basename(path));
   }
+}
+
+/** As `resolveLinks`, and quicker for a path that is seldom there, since an exception costs more than a look. */
+export function resolveSeldomThere(path: string): string {
+  try {
+    if (!lstatSync(path, { throwIfNoEntry: false }))
+      return resolveMissing(resolveSeldomThere(dirname(path)), basename(path));
+  } catch {
+    // The slower way tells the errors apart.
+  }
+  return resolveLinks(path);
+}
+
+function resolveMissing(parent: string, name: string): string {
+  const here = join(parent, name);
+  // A link whose target is missing still decides where a write would land.
+  if (!lstatSync(here, { throwIfNoEntry: false })?.isSymbolicLink()) return here;
+  const target = readlinkSync(here);
+  return resolveLinks(isAbsolute(target) ? target : parent + sep + target);
 }
 
 /** A path from a file that people write: `~` is the home folder, and a relative path starts at `base`. */

@@ -1,5 +1,5 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { isFolder, isInside, resolveLinks } from "../../../protocol/paths.ts";
+import { isFolder, isInside, resolveLinks, resolveSeldomThere } from "../../../protocol/paths.ts";
 import { findExclusion } from "../../../protocol/policy/excluded-path.ts";
 import { causeOf } from "../../../protocol/system-error.ts";
 import { type ToolContext, ToolFailure } from "../../conversation/tool.ts";
@@ -91,7 +91,7 @@ function holdsAny(folders: readonly string[], paths: readonly string[]): boolean
 function bothForms(paths: readonly string[]): string[] {
   return paths.flatMap((path) => {
     try {
-      return [fold(path), fold(resolveLinks(path))];
+      return [fold(path), fold(resolveSeldomThere(path))];
     } catch {
       return [fold(path)];
     }
