@@ -87,7 +87,7 @@ function reportQuality(data: DataSet): void {
   console.table({
     "all queries": quality(data, [data.contexts]),
     "even half (tuning)": quality(half(0), [data.contexts]),
-    "odd half (held out)": quality(half(1), [data.contexts]),
+    "odd half": quality(half(1), [data.contexts]),
     "without the lists": quality(data, [bare]),
     "15 saved": quality(data, subsets(15)),
     "3 saved": quality(data, subsets(3)),
