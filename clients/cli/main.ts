@@ -9,4 +9,9 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-await buildProgram().parseAsync();
+const program = buildProgram();
+const words = process.argv.slice(2);
+// Commander suggests the nearest command for `garrison TYPO`, but not for `garrison help TYPO`.
+const [first, topic] = words;
+const isTypo = first === "help" && topic !== undefined && !program.commands.some((each) => each.name() === topic);
+await program.parseAsync(isTypo ? [topic] : words, { from: "user" });

@@ -102,3 +102,11 @@ test("the tour runs", async () => {
   const { stdout } = await promisify(execFile)("node_modules/.bin/tsx", ["scripts/tour.ts"]);
   expect(stdout).toMatch(/does not approve.*intact.*broken at line/s);
 });
+
+test("help suggests the nearest command, and a file's last newline starts no line", async () => {
+  const rig = await makeRig();
+  expect(await rig.cli("help", "docter")).toMatchObject({ code: 2, stderr: expect.stringContaining("mean doctor") });
+  expect(await rig.cli("help", "doctor")).toMatchObject({ code: 0, stdout: expect.stringContaining("Example") });
+  rig.write("two.js", "a\nb\n");
+  expect((await rig.cli("complete", "two.js:9:1")).stderr).toContain("has 2 lines");
+});

@@ -38,7 +38,8 @@ test("a sound set-up passes every check, with one harmless completion each time"
 });
 
 test.each([
-  ["a misspelt config", (rig) => rig.configure("[completon]"), 2, /failed Config.*nearest known key/],
+  ["a misspelt config", (rig) => rig.configure("[completon]"), 2, /^failed Config(?!.*Daemon).*nearest known key/s],
+  ["a config that anyone can write", (rig) => chmodSync(rig.places.config, 0o666), 1, /failed File modes.*chmod o-w/],
   [
     "a readable key",
     (rig) => rig.start().then(() => chmodSync(rig.places.key, 0o644)),

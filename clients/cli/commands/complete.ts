@@ -49,7 +49,10 @@ function offsetOf(text: string, line: number, column: number, name: string): num
   let start = 0;
   for (let at = 1; at < line; at++) {
     start = text.indexOf("\n", start) + 1;
-    if (start === 0) throw new Unusable(`${name} has ${count(at, "line")}, so there is no line ${line}.`);
+    if (start === 0) {
+      const lines = text.endsWith("\n") ? at - 1 : at;
+      throw new Unusable(`${name} has ${count(lines, "line")}, so there is no line ${line}.`);
+    }
   }
   const end = text.indexOf("\n", start);
   const characters = [...text.slice(start, end < 0 ? undefined : end).replace(/\r$/, "")];

@@ -43,7 +43,10 @@ export async function run(options: Reporting): Promise<number> {
     );
   await add("Sandbox", () => machine.checkSandbox(env));
 
-  const client = await attempt("Daemon", () => GarrisonClient.connect({ start: config !== undefined }));
+  // No daemon can start on a broken config, so its absence is then no further fault.
+  const client = config
+    ? await attempt("Daemon", () => GarrisonClient.connect())
+    : await GarrisonClient.connect({ start: false }).catch(() => undefined);
   const status = client && (await attempt("Daemon", () => client.status()));
   if (client && status) {
     await add("Daemon", () => running.checkDaemon(client, status));

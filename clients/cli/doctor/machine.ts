@@ -25,6 +25,7 @@ export function checkModes(places: Places, config: Config | undefined): Finding[
     places.data,
     dirname(places.log),
     places.database,
+    `${places.database}-wal`,
     places.trail,
     checkpointPath(places.trail),
     places.key,
@@ -38,7 +39,12 @@ export function checkModes(places: Places, config: Config | undefined): Finding[
     const report = keys.includes(path) ? warning : failed;
     return found && (found.mode & 0o077) !== 0 ? report("File modes", `Others can reach ${path}; run \`${fix}\`.`) : [];
   });
-  return open.length > 0 ? open : [ok("File modes", "private")];
+  const configs = [dirname(places.config), places.config].filter((path) => !own.includes(path) && existsSync(path));
+  const writable = configs
+    .filter((path) => (statSync(path).mode & 0o002) !== 0)
+    .map((path) => failed("File modes", `Anyone can change ${path}; run \`chmod o-w ${path}\`.`));
+  const findings = [...open, ...writable];
+  return findings.length > 0 ? findings : [ok("File modes", "private")];
 }
 
 export function checkKeys(places: Places, { trust }: Config): Finding[] {
