@@ -47,7 +47,11 @@ export function openaiDialect({ type, model }: RemoteProvider): Dialect {
         tools: tools?.length
           ? tools.map(({ name, description, parameters }) => ({
               type: "function",
-              function: { name, description, parameters },
+              function: {
+                name,
+                description,
+                parameters: type === "openai" ? parameters : withoutLoosePatterns(parameters),
+              },
             }))
           : undefined,
         [limit]: maxOutputTokens,
@@ -147,4 +151,15 @@ function stopOf(reason: string | null | undefined): Reading["stop"] {
     default:
       return "end_turn";
   }
+}
+
+/** llama-server, under any provider type, rejects a whole request for one unanchored pattern. Tools check their own arguments. */
+function withoutLoosePatterns(schema: object): object {
+  return JSON.parse(
+    JSON.stringify(schema, (key, value) =>
+      key === "pattern" && typeof value === "string" && !(value.startsWith("^") && value.endsWith("$"))
+        ? undefined
+        : value,
+    ),
+  );
 }
