@@ -62,7 +62,7 @@ describe.each([
     });
 
     test.each([type, "anthropic"] as const)("names context_tokens for a long prompt, as type %s", async (dialect) => {
-      const failure = await failureOf(converse(model({ type: dialect }), [user("x".repeat(10_000))]));
+      const failure = await failureOf(converse(model({ type: dialect }), [user("x".repeat(40_000))]));
       expect(failure.message).toContain("context_tokens");
       expect(failure.details.retryable).toBe(false);
     });
