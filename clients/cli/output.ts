@@ -1,4 +1,4 @@
-import { grouped } from "./wording.ts";
+import { grouped } from "../../protocol/grouped.ts";
 
 /** Control characters other than tab and line ends, and the marks that reorder text. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach a terminal

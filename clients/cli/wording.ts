@@ -1,3 +1,4 @@
+import { grouped } from "../../protocol/grouped.ts";
 import type { BudgetStatus, CapStatus, PolicyIdentity, PolicyStatus } from "../../protocol/rpc/status.ts";
 
 export function namePolicy({ name, version, checksum }: PolicyIdentity): string {
@@ -8,10 +9,6 @@ export function describePolicy({ governance, inForce }: PolicyStatus): string {
   if (!inForce) return `${governance.state}, none in force`;
   const builtin = "the built-in policy, which approves the configured providers";
   return `${governance.state}, ${inForce.origin === "builtin" ? builtin : namePolicy(inForce)}`;
-}
-
-export function grouped(amount: number): string {
-  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 export function dollars(amount: number): string {

@@ -1,3 +1,4 @@
+import { grouped } from "../../protocol/grouped.ts";
 import type { Budget } from "../../protocol/policy/schema.ts";
 import type { Balance, Ledger } from "./ledger.ts";
 
@@ -63,7 +64,6 @@ export function nearlySpent({ name, cap, spent }: Cap): string | undefined {
 }
 
 function amount(name: CapName, value: number): string {
-  // Not toLocaleString, whose first call loads ICU's data for tens of milliseconds.
-  if (name !== "usd_per_month") return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
+  if (name !== "usd_per_month") return grouped(value);
   return `$${value >= 0.1 || value === 0 ? value.toFixed(2) : value.toPrecision(2)}`;
 }

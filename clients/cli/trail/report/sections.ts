@@ -1,6 +1,7 @@
+import { grouped } from "../../../../protocol/grouped.ts";
 import { count } from "../../output.ts";
 import { sum } from "../../sum.ts";
-import { dollars, grouped } from "../../wording.ts";
+import { dollars } from "../../wording.ts";
 import { clockTime, oneLine } from "../fields.ts";
 import { drawChart, swatch } from "./chart.ts";
 import type { Examined, Standing } from "./examine.ts";
