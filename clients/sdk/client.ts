@@ -8,6 +8,7 @@ import { Peer } from "../../protocol/rpc/peer.ts";
 import type { ContentBlock, PromptResult } from "../../protocol/rpc/session.ts";
 import type { Status } from "../../protocol/rpc/status.ts";
 import type { PermissionChoice, PermissionRequest, SessionUpdate } from "../../protocol/rpc/update.ts";
+import { toAbortSignal } from "../../protocol/signal.ts";
 import { compareVersions, VERSION } from "../../protocol/version.ts";
 import { type ReachOptions, reach } from "./reach.ts";
 
@@ -39,7 +40,7 @@ export class GarrisonClient {
 
   private constructor(socket: Socket) {
     this.#peer = new Peer(socket, {
-      onRequest: (method, params, signal) => this.#answer(method, params as PermissionRequest, signal),
+      onRequest: (method, params, signal) => this.#answer(method, params as PermissionRequest, toAbortSignal(signal)),
       onNotification: (method, params) => {
         const { sessionId, update } = Object(params) as { sessionId: string; update: SessionUpdate };
         if (method === "session/update") (this.#listeners.get(sessionId) ?? this.#idle).onUpdate?.(update, sessionId);

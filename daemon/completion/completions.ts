@@ -2,6 +2,7 @@ import type { Config } from "../../protocol/config.ts";
 import type { CompleteParams, CompleteResult, Outcome } from "../../protocol/rpc/completion.ts";
 import type { CompletionStatus } from "../../protocol/rpc/status.ts";
 import { withoutPlaceholders } from "../../protocol/secrets/redact.ts";
+import type { Signal } from "../../protocol/signal.ts";
 import { Refused } from "../admission/admission.ts";
 import type { GovernedFillIn } from "../admission/governed-fill-in.ts";
 import { onAbort } from "../conversation/abort.ts";
@@ -43,7 +44,7 @@ export class Completions {
     this.#pool = new Pool(deps.settings.maxInFlight, deps.settings.deadlineMs);
   }
 
-  async complete(session: Session, params: CompleteParams, cancelled: AbortSignal): Promise<CompleteResult> {
+  async complete(session: Session, params: CompleteParams, cancelled: Signal): Promise<CompleteResult> {
     const running = this.#inPlace(session, params, cancelled);
     this.#running.add(running);
     const { text = "", ...garrison } = await running;
@@ -69,7 +70,7 @@ export class Completions {
     await this.#deps.fillIn.close();
   }
 
-  async #inPlace(session: Session, params: CompleteParams, cancelled: AbortSignal): Promise<Ending> {
+  async #inPlace(session: Session, params: CompleteParams, cancelled: Signal): Promise<Ending> {
     // Requests that name no document may be for different ones, so they do not replace each other.
     const place = this.#pool.take(session.id, params.uri || undefined);
     if (!place) return { outcome: "dropped", reason: `${this.#pool.limit} completions are already in flight.` };
@@ -77,14 +78,14 @@ export class Completions {
     try {
       return await this.#answer(session, params, place.signal);
     } catch (error) {
-      return this.#explain(error, session, place.signal.reason);
+      return this.#explain(error, session, place.signal.reason as Eviction | undefined);
     } finally {
       forget();
       place.release();
     }
   }
 
-  async #answer(session: Session, params: CompleteParams, signal: AbortSignal): Promise<Ending> {
+  async #answer(session: Session, params: CompleteParams, signal: Signal): Promise<Ending> {
     const { prefix, suffix } = params;
     const uri = params.uri ?? undefined;
     const text = { prefix, suffix, languageId: languageOf(params) };

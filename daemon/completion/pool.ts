@@ -1,10 +1,11 @@
 import type { Outcome } from "../../protocol/rpc/completion.ts";
+import { Cancellation, type Signal } from "../../protocol/signal.ts";
 
 /** Why a place was taken back. It is the reason of the place's signal. */
 export type Eviction = Extract<Outcome, "timed_out" | "cancelled">;
 
 export interface Place {
-  readonly signal: AbortSignal;
+  readonly signal: Signal;
   /** Frees the place and aborts its work. */
   evict(why: Eviction): void;
   release(): void;
@@ -32,10 +33,10 @@ export class Pool {
     if (document !== undefined) this.#byDocument.get(document)?.evict("cancelled");
     if (this.#places.size >= this.limit) return undefined;
 
-    const stop = new AbortController();
+    const stop = new Cancellation();
     const timer = setTimeout(() => place.evict("timed_out"), this.deadlineMs);
     const place: Place = {
-      signal: stop.signal,
+      signal: stop,
       evict: (why) => {
         place.release();
         stop.abort(why);

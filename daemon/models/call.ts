@@ -1,4 +1,5 @@
 import type { EventSourceMessage } from "eventsource-parser";
+import type { Signal } from "../../protocol/signal.ts";
 import { ModelFailure } from "../conversation/failure.ts";
 import type { Delta } from "../conversation/message.ts";
 import type { Usage } from "../conversation/usage.ts";
@@ -33,7 +34,7 @@ export interface Call {
 type Deliver = (deltas: readonly Delta[]) => void | Promise<void>;
 
 /** One attempt. It takes a stream or a whole answer, whichever the server sends. */
-export async function attempt(call: Call, deliver: Deliver, signal: AbortSignal): Promise<ChatAnswer> {
+export async function attempt(call: Call, deliver: Deliver, signal: Signal): Promise<ChatAnswer> {
   const { endpoint, access, body, maxBytes } = call;
   const answer = new Answer(call.read, body.length);
   let begun = false;

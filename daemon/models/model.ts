@@ -1,3 +1,4 @@
+import type { Signal } from "../../protocol/signal.ts";
 import type { FillIn } from "../conversation/fill-in.ts";
 import type { Delta, Message, ThoughtForm, ToolCall } from "../conversation/message.ts";
 import type { ToolSpec } from "../conversation/tool.ts";
@@ -32,7 +33,7 @@ export interface Prepared<Answer> {
   /** The size of the body that would leave the machine. */
   readonly bytes: number;
   readonly maxOutputTokens: number;
-  send(signal: AbortSignal): Promise<Answer>;
+  send(signal: Signal): Promise<Answer>;
 }
 
 export interface Model {

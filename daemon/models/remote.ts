@@ -1,5 +1,6 @@
 import type { Environment } from "../../protocol/home.ts";
 import type { RemoteProvider } from "../../protocol/provider.ts";
+import type { Signal } from "../../protocol/signal.ts";
 import { ModelFailure } from "../conversation/failure.ts";
 import type { FillIn } from "../conversation/fill-in.ts";
 import type { Delta } from "../conversation/message.ts";
@@ -24,7 +25,7 @@ export interface RemoteDependencies {
 }
 
 type OnDelta = (delta: Delta) => void | Promise<void>;
-type Run<Result> = (call: Call, signal: AbortSignal) => Promise<Result>;
+type Run<Result> = (call: Call, signal: Signal) => Promise<Result>;
 type Prepare<Request> = <Result>(request: Request, run: Run<Result>) => Prepared<Result>;
 
 export function remoteModel(provider: RemoteProvider, { http, env }: RemoteDependencies): Model {
@@ -44,7 +45,7 @@ export function remoteModel(provider: RemoteProvider, { http, env }: RemoteDepen
       return {
         bytes: body.length,
         maxOutputTokens,
-        async send(signal: AbortSignal): Promise<Result> {
+        async send(signal: Signal): Promise<Result> {
           signal.throwIfAborted();
           return await run({ providerName: provider.name, endpoint, access: access(), body, maxBytes, read }, signal);
         },
@@ -88,7 +89,7 @@ function accessSource(provider: RemoteProvider, dialect: Dialect, apiKey: () => 
   };
 }
 
-async function collect(call: Call, signal: AbortSignal): Promise<FillInAnswer> {
+async function collect(call: Call, signal: Signal): Promise<FillInAnswer> {
   let text = "";
   function deliver(deltas: readonly Delta[]): void {
     for (const delta of deltas) if (delta.type === "text") text += delta.text;
@@ -108,7 +109,7 @@ function settled(answer: ChatAnswer, { messages }: ChatRequest, { model }: Remot
   return { ...answer, calls: withUniqueIds(calls, messages), thoughtForm: thoughtForm && { ...thoughtForm, model } };
 }
 
-async function relay(call: Call, onDelta: OnDelta, signal: AbortSignal): Promise<ChatAnswer> {
+async function relay(call: Call, onDelta: OnDelta, signal: Signal): Promise<ChatAnswer> {
   const inline = new InlineThought();
   async function emit(deltas: readonly Delta[]): Promise<void> {
     for (const delta of deltas) {

@@ -1,4 +1,5 @@
 import type { Dispatcher } from "undici";
+import type { Signal } from "../../protocol/signal.ts";
 import { HttpFailure, proxyFailure, redirectFailure, transportFailure } from "./failure.ts";
 
 /** Names are in lower case. */
@@ -18,7 +19,7 @@ export interface HttpResponse extends ResponseHead {
 export type BodySink = (chunk: Buffer) => Promise<"more" | "done">;
 
 export interface Reception {
-  readonly signal: AbortSignal;
+  readonly signal: Signal;
   /** The bound on the body: by default 8 MiB when it is buffered, and 128 MiB through a sink. */
   readonly maxBytes?: number | undefined;
   /** Sees the head and may give a sink. Without one, the body is buffered. */

@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { Method, ResultOf } from "../../protocol/rpc/method.ts";
+import type { Signal } from "../../protocol/signal.ts";
 import type { Client } from "../conversation/client.ts";
 
 /** What `initialize` learnt of a client. */
@@ -16,7 +17,7 @@ export interface Caller extends Client {
 export interface Call {
   readonly caller: Caller;
   /** Aborts when the client cancels the request or goes away. */
-  readonly signal: AbortSignal;
+  readonly signal: Signal;
 }
 
 export interface Handler {

@@ -2,6 +2,7 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import type { McpServer } from "../../protocol/mcp-server.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { ContentBlock, InterruptedTurn, PromptResult } from "../../protocol/rpc/session.ts";
+import type { Signal } from "../../protocol/signal.ts";
 import type { TurnWork } from "../admission/gate.ts";
 import type { Workbench } from "../admission/workbench.ts";
 import { abortable, onAbort } from "../conversation/abort.ts";
@@ -72,16 +73,16 @@ export class Actor {
       .catch((error: unknown) => void (bench.closed.aborted || logBug(log, error, "a greeting")));
   }
 
-  prompt(prompt: readonly ContentBlock[], cancelled: AbortSignal): Promise<PromptResult> {
+  prompt(prompt: readonly ContentBlock[], cancelled: Signal): Promise<PromptResult> {
     return this.#alone(cancelled, async (signal) => this.#turn(toUserMessage(prompt), signal));
   }
 
-  resume(cancelled: AbortSignal): Promise<PromptResult> {
+  resume(cancelled: Signal): Promise<PromptResult> {
     return this.#alone(cancelled, async (signal) => this.#turn(await this.#interrupted(), signal));
   }
 
   /** Sends the history to the client in order, and reports a turn that a crash left open. */
-  replay(cancelled: AbortSignal): Promise<InterruptedTurn | undefined> {
+  replay(cancelled: Signal): Promise<InterruptedTurn | undefined> {
     return this.#alone(cancelled, async () => {
       await this.#record.catchUp();
       for (const message of this.#record.everything()) {
@@ -93,7 +94,7 @@ export class Actor {
     });
   }
 
-  abandon(cancelled: AbortSignal): Promise<string> {
+  abandon(cancelled: Signal): Promise<string> {
     const { admission, chat } = this.#deps;
     return this.#alone(cancelled, async () => {
       const { id: turnId, cost = NO_COST } = await this.#interrupted();
@@ -142,7 +143,7 @@ export class Actor {
     return open;
   }
 
-  #alone<Result>(cancelled: AbortSignal, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  #alone<Result>(cancelled: Signal, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     const earlier = this.#current;
     if (earlier && !earlier.stop.signal.aborted) throw turnRunning();
     const stop = new AbortController();

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
 import * as rpc from "vscode-jsonrpc/node";
+import { Cancellation, type Signal } from "../signal.ts";
 import { Channel } from "./channel.ts";
 import { CODE } from "./errors.ts";
 import type { Frame, RequestId } from "./frame.ts";
@@ -11,7 +12,7 @@ const LIBRARY_CANCEL = "$/cancelRequest";
 
 export interface PeerOptions {
   /** `signal` aborts when the peer cancels the request or goes away. Whatever this throws reaches the peer. */
-  readonly onRequest: (method: string, params: unknown, signal: AbortSignal, bytes: number) => unknown;
+  readonly onRequest: (method: string, params: unknown, signal: Signal, bytes: number) => unknown;
   readonly onNotification: (method: string, params: unknown) => void;
   readonly rooms?: Rooms;
 }
@@ -19,7 +20,7 @@ export interface PeerOptions {
 interface Incoming {
   readonly id: RequestId;
   readonly bytes: number;
-  readonly cancel: AbortController;
+  readonly cancel: Cancellation;
 }
 
 /** One end of a JSON-RPC connection: vscode-jsonrpc's dispatch, on ACP's framing and cancellation. */
@@ -62,7 +63,7 @@ export class Peer {
       options.onRequest(
         method,
         params,
-        this.#dispatching?.cancel.signal ?? AbortSignal.abort(),
+        this.#dispatching?.cancel ?? AbortSignal.abort(),
         this.#dispatching?.bytes ?? 0,
       ),
     );
@@ -77,7 +78,7 @@ export class Peer {
   }
 
   /** Aborting `signal` asks the peer to cancel; the request still settles with the peer's answer. */
-  async request<Result>(method: string, params: object, signal?: AbortSignal): Promise<Result> {
+  async request<Result>(method: string, params: object, signal?: Signal): Promise<Result> {
     const source = new rpc.CancellationTokenSource();
     const cancel = (): void => source.cancel();
     if (signal?.aborted) cancel();
@@ -109,7 +110,7 @@ export class Peer {
       void this.#channel.send({ jsonrpc: "2.0", id: frame.id, error: { code: frame.code, message: frame.message } });
     } else if (frame.type === "request") {
       const key = this.#nextKey++;
-      this.#incoming.set(key, { id: frame.id, bytes, cancel: new AbortController() });
+      this.#incoming.set(key, { id: frame.id, bytes, cancel: new Cancellation() });
       this.#enqueue({ id: key, method: frame.method, params: frame.params });
     } else if (frame.type === "response") {
       const { code = CODE.internal, message = "", data } = Object(frame.error) as Partial<rpc.ResponseError<unknown>>;
