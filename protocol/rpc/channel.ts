@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import { LineSplitter } from "../lines.ts";
 import { CROWDED_OUT, type Frame, MAX_MESSAGE_BYTES, parseFrame, TOO_INTRICATE, TOO_LONG } from "./frame.ts";
+import { Inbox } from "./inbox.ts";
 import type { Rooms } from "./room.ts";
 import { isTooIntricate } from "./shape.ts";
 
@@ -19,10 +20,11 @@ export interface ChannelOptions {
 
 /** Frames in and messages out on one socket, with bounded buffers both ways. */
 export class Channel {
+  /** Whatever `onFrame` puts here is acted on in order. */
+  readonly inbox: Inbox = new Inbox(() => this.#regulate());
   readonly #socket: Socket;
   readonly #rooms: Rooms | undefined;
   readonly #hangUp = (): void => void this.#socket.destroy();
-  #undispatched = 0;
   #drained: Promise<void> | undefined;
 
   constructor(socket: Socket, { onFrame, onEnd, rooms }: ChannelOptions) {
@@ -43,11 +45,13 @@ export class Channel {
     socket.on("data", (chunk: Buffer) => {
       lines.push(chunk);
       rooms?.unfinished.hold(dropLine, lines.held);
+      this.inbox.work();
       this.#regulate();
     });
     socket.on("drain", () => this.#regulate());
     socket.on("end", () => {
       lines.end();
+      this.inbox.work();
       onEnd();
       this.#probe();
     });
@@ -72,19 +76,9 @@ export class Channel {
     return this.#drained;
   }
 
-  /** Counts a message into (+1) or out of (-1) the dispatcher's queue. */
-  queued(change: 1 | -1): void {
-    this.#undispatched += change;
-    if (change < 0) this.#regulate();
-  }
-
-  get busy(): boolean {
-    return this.#undispatched > 0;
-  }
-
   #regulate(): void {
     const unread = this.#rooms !== undefined && this.#socket.writableLength > MAX_UNSENT_BYTES;
-    if (unread || this.#undispatched > MAX_UNDISPATCHED) this.#socket.pause();
+    if (unread || this.inbox.size > MAX_UNDISPATCHED) this.#socket.pause();
     else if (this.#socket.isPaused()) this.#socket.resume();
   }
 

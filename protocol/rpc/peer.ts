@@ -1,14 +1,13 @@
 import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
-import * as rpc from "vscode-jsonrpc/node";
+import { ErrorCodes } from "vscode-jsonrpc/node";
 import { Cancellation, type Signal } from "../signal.ts";
 import { Channel } from "./channel.ts";
-import { CODE } from "./errors.ts";
+import { CODE, RpcError } from "./errors.ts";
 import type { Frame, RequestId } from "./frame.ts";
 import type { Rooms } from "./room.ts";
 
 const CANCEL = "$/cancel_request";
-const LIBRARY_CANCEL = "$/cancelRequest";
 
 export interface PeerOptions {
   /** `signal` aborts when the peer cancels the request or goes away. Whatever this throws reaches the peer. */
@@ -17,58 +16,40 @@ export interface PeerOptions {
   readonly rooms?: Rooms;
 }
 
-interface Incoming {
-  readonly id: RequestId;
-  readonly bytes: number;
-  readonly cancel: Cancellation;
-}
+type FrameOf<Type extends Frame["type"]> = Extract<Frame, { type: Type }>;
+type Reply = Pick<FrameOf<"response">, "result" | "error">;
 
-/** One end of a JSON-RPC connection: vscode-jsonrpc's dispatch, on ACP's framing and cancellation. */
+const LOST: Reply = {
+  result: undefined,
+  error: { code: ErrorCodes.PendingResponseRejected, message: "The connection closed before the answer came." },
+};
+
+/** One end of a JSON-RPC connection, with ACP's cancellation. */
 export class Peer {
   readonly closed: Promise<void>;
   readonly #silence = new AbortController();
   readonly #socket: Socket;
   readonly #channel: Channel;
-  readonly #connection: rpc.MessageConnection;
-  /** Keyed by a number of our own, since the library loses a request whose id is null or already queued. */
-  readonly #incoming = new Map<number, Incoming>();
-  #nextKey = 0;
-  #dispatching: Incoming | undefined;
-  #deliver: rpc.DataCallback = () => {};
+  readonly #options: PeerOptions;
+  /** Not keyed by id, since a peer may repeat one. */
+  readonly #incoming = new Map<Cancellation, RequestId>();
+  readonly #outgoing = new Map<number, (reply: Reply) => void>();
+  #nextId = 0;
   #ended = false;
+  #lost = false;
 
   constructor(socket: Socket, options: PeerOptions) {
     this.#socket = socket;
+    this.#options = options;
     setMaxListeners(0, this.#silence.signal);
     this.#channel = new Channel(socket, {
       rooms: options.rooms,
       onFrame: (frame, bytes) => this.#receive(frame, bytes),
       onEnd: () => {
         this.end();
-        void this.#dispatched().then(() => this.#silence.abort());
+        void this.#channel.inbox.emptied().then(() => this.#silence.abort());
       },
     });
-    const quiet = { onError: rpc.Event.None, onClose: rpc.Event.None, dispose: (): void => {} };
-    const listen = (deliver: rpc.DataCallback): rpc.Disposable => {
-      this.#deliver = deliver;
-      return quiet;
-    };
-    this.#connection = rpc.createMessageConnection(
-      { ...quiet, onPartialMessage: rpc.Event.None, listen },
-      { ...quiet, write: (message) => this.#write(message), end: () => {} },
-      undefined,
-      { messageStrategy: { handleMessage: (message, next) => this.#dispatch(message, next) } },
-    );
-    this.#connection.onRequest((method: string, params: unknown) =>
-      options.onRequest(
-        method,
-        params,
-        this.#dispatching?.cancel ?? AbortSignal.abort(),
-        this.#dispatching?.bytes ?? 0,
-      ),
-    );
-    this.#connection.onNotification((method: string, params: unknown) => options.onNotification(method, params));
-    this.#connection.listen();
     this.closed = new Promise((resolve) => socket.once("close", () => resolve(this.#close())));
   }
 
@@ -79,15 +60,17 @@ export class Peer {
 
   /** Aborting `signal` asks the peer to cancel; the request still settles with the peer's answer. */
   async request<Result>(method: string, params: object, signal?: Signal): Promise<Result> {
-    const source = new rpc.CancellationTokenSource();
-    const cancel = (): void => source.cancel();
+    const id = this.#nextId++;
+    const cancel = (): void => void this.notify(CANCEL, { requestId: id });
+    void this.#channel.send({ jsonrpc: "2.0", id, method, params });
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
-    try {
-      return await this.#connection.sendRequest<Result>(method, params, source.token);
-    } finally {
-      signal?.removeEventListener("abort", cancel);
-    }
+    const { result, error } = this.#lost ? LOST : await new Promise<Reply>((settle) => this.#outgoing.set(id, settle));
+    this.#outgoing.delete(id);
+    signal?.removeEventListener("abort", cancel);
+    if (!error) return (result ?? null) as Result;
+    const { code = CODE.internal, message = "", data } = Object(error) as Partial<RpcError<unknown>>;
+    throw new RpcError(code, message, data);
   }
 
   /** Resolves once the socket has room for more. A notification to a peer that has gone is dropped. */
@@ -106,61 +89,48 @@ export class Peer {
   }
 
   #receive(frame: Frame, bytes: number): void {
+    const { inbox } = this.#channel;
     if (frame.type === "invalid") {
       void this.#channel.send({ jsonrpc: "2.0", id: frame.id, error: { code: frame.code, message: frame.message } });
     } else if (frame.type === "request") {
-      const key = this.#nextKey++;
-      this.#incoming.set(key, { id: frame.id, bytes, cancel: new Cancellation() });
-      this.#enqueue({ id: key, method: frame.method, params: frame.params });
+      const cancellation = new Cancellation();
+      this.#incoming.set(cancellation, frame.id);
+      inbox.add(() => void this.#answer(frame, cancellation, bytes));
     } else if (frame.type === "response") {
-      const { code = CODE.internal, message = "", data } = Object(frame.error) as Partial<rpc.ResponseError<unknown>>;
-      this.#enqueue({
-        id: frame.id,
-        ...(frame.error ? { error: { code, message, data } } : { result: frame.result ?? null }),
-      });
+      inbox.add(() => this.#outgoing.get(frame.id)?.(frame));
     } else if (frame.type === "notification" && frame.method === CANCEL) {
       const { requestId } = Object(frame.params) as { requestId?: unknown };
-      for (const { id, cancel } of this.#incoming.values()) if (id === requestId) cancel.abort();
-    } else if (frame.type === "notification" && !frame.method.startsWith("$/")) {
-      // The library acts on "$/" notifications of its own, which are no part of ACP.
-      this.#enqueue({ method: frame.method, params: frame.params });
+      for (const [cancellation, id] of this.#incoming) if (id === requestId) cancellation.abort();
+    } else if (frame.type === "notification") inbox.add(() => this.#hear(frame));
+  }
+
+  async #answer({ id, method, params }: FrameOf<"request">, cancellation: Cancellation, bytes: number): Promise<void> {
+    try {
+      const result = (await this.#options.onRequest(method, params, cancellation, bytes)) ?? null;
+      void this.#channel.send({ jsonrpc: "2.0", id, result });
+    } catch (thrown) {
+      const message = `Request ${method} failed: ${thrown instanceof Error ? thrown.message : "no reason was given"}`;
+      const error = thrown instanceof RpcError ? thrown.toJson() : { code: CODE.internal, message };
+      void this.#channel.send({ jsonrpc: "2.0", id, error });
     }
-  }
-
-  #enqueue(message: object): void {
-    this.#channel.queued(1);
-    this.#deliver({ jsonrpc: "2.0", ...message });
-  }
-
-  #dispatch(message: rpc.Message, next: (message: rpc.Message) => void | Promise<void>): void | Promise<void> {
-    this.#channel.queued(-1);
-    // The library calls the handler within `next`, and does not tell it which request it serves.
-    this.#dispatching = rpc.Message.isRequest(message) ? this.#incoming.get(message.id as number) : undefined;
-    return next(message);
-  }
-
-  #write(message: rpc.Message): Promise<void> {
-    if (rpc.Message.isNotification(message) && message.method === LIBRARY_CANCEL) {
-      return this.notify(CANCEL, { requestId: (message.params as { id: number }).id });
-    }
-    if (!rpc.Message.isResponse(message)) return this.#channel.send(message);
-    const key = message.id as number;
-    const sent = this.#channel.send({ ...message, id: this.#incoming.get(key)?.id ?? null });
-    this.#incoming.delete(key);
+    this.#incoming.delete(cancellation);
     if (this.#ended) this.end();
-    return sent;
+  }
+
+  #hear({ method, params }: FrameOf<"notification">): void {
+    try {
+      this.#options.onNotification(method, params);
+    } catch {
+      // Nobody waits for an answer, and one listener's failure must not hold up the messages behind it.
+    }
   }
 
   async #close(): Promise<void> {
     this.#silence.abort();
-    for (const { cancel } of this.#incoming.values()) cancel.abort();
-    // Disposing drops the queue, which may still hold the peer's last answers.
-    await this.#dispatched();
-    this.#connection.dispose();
-  }
-
-  async #dispatched(): Promise<void> {
-    do await new Promise((resolve) => setImmediate(resolve));
-    while (this.#channel.busy);
+    for (const cancellation of this.#incoming.keys()) cancellation.abort();
+    // The inbox may still hold the peer's last answers.
+    await this.#channel.inbox.emptied();
+    this.#lost = true;
+    for (const settle of this.#outgoing.values()) settle(LOST);
   }
 }

@@ -1,28 +1,26 @@
-/** Where in some anchor a pair of characters stands. */
-const FIRST = 1;
-const SECOND = 2;
-const THIRD = 4;
-const SECOND_AND_LAST = 8;
+const SLOT_BITS = 10;
+/** No three bytes make this. */
+const VACANT = -1;
 
 export type AnchorSearch = (text: string, visit: (anchor: string, at: number) => void) => void;
 
+/** The first three bytes of every anchor, each in a slot of its own. */
+interface Openings {
+  readonly slots: Int32Array;
+  readonly multiplier: number;
+}
+
 /**
  * Visits every occurrence, in order, of ASCII literals of three or more characters.
- * One of a literal's first two pairs starts at an odd offset, so only those are looked up.
- * On ordinary code that is several times faster than a regular expression of the literals.
+ * Each offset costs one look into a table of 4 KiB, and ordinary code almost never gets further. That is several times
+ * faster than a regular expression of the literals.
  */
 export function anchorSearch(anchors: readonly string[]): AnchorSearch {
   const exact = new RegExp(anchors.map((anchor) => anchor.replace(/[^\w\s-]/g, "\\$&")).join("|"), "y");
-  const places = new Uint8Array(0x10000);
-  for (const anchor of anchors) {
-    const bytes = Buffer.from(anchor, "latin1");
-    const roles = anchor.length === 3 ? [FIRST, SECOND | SECOND_AND_LAST] : [FIRST, SECOND, THIRD];
-    for (const [at, role] of roles.entries()) places[pair(bytes, at)] = placeOf(places, bytes, at) | role;
-  }
+  const openings = tabulate(new Set(anchors.map((anchor) => Buffer.from(anchor, "latin1").readUIntBE(0, 3))));
   return (text: string, visit: (anchor: string, at: number) => void): void => {
     // Latin-1 keeps the offsets. It mangles wider characters, which at worst costs an exact comparison.
-    const bytes = Buffer.from(text, "latin1");
-    for (const at of candidates(places, bytes)) {
+    for (const at of candidates(openings, Buffer.from(text, "latin1"))) {
       exact.lastIndex = at;
       const match = exact.exec(text);
       if (match !== null) visit(match[0], at);
@@ -30,27 +28,27 @@ export function anchorSearch(anchors: readonly string[]): AnchorSearch {
   };
 }
 
-function candidates(places: Uint8Array, bytes: Uint8Array): number[] {
+function candidates({ slots, multiplier }: Openings, bytes: Uint8Array): number[] {
   const found: number[] = [];
-  for (let at = 1, last = bytes.length - 1; at < last; at += 2) {
-    const place = placeOf(places, bytes, at);
-    if ((place & (FIRST | SECOND)) === 0) continue;
-    if (place & SECOND && mayStart(places, bytes, at - 1)) found.push(at - 1);
-    if (place & FIRST && mayStart(places, bytes, at)) found.push(at);
+  for (let at = 0, three = 0, end = bytes.length; at < end; at++) {
+    three = ((three << 8) | (bytes[at] as number)) & 0xffffff;
+    if (slots[slotOf(three, multiplier)] === three) found.push(at - 2);
   }
   return found;
 }
 
-function mayStart(places: Uint8Array, bytes: Uint8Array, at: number): boolean {
-  const second = placeOf(places, bytes, at + 1);
-  if ((placeOf(places, bytes, at) & FIRST) === 0 || (second & SECOND) === 0) return false;
-  return (second & SECOND_AND_LAST) !== 0 || (placeOf(places, bytes, at + 2) & THIRD) !== 0;
+/** Tries multipliers until one gives no collision. For up to a hundred openings, that takes a few hundred tries at most. */
+function tabulate(openings: ReadonlySet<number>): Openings {
+  const slots = new Int32Array(2 ** SLOT_BITS);
+  for (let tries = 0, multiplier = 1; tries < 100_000; tries++) {
+    multiplier = Math.imul(multiplier, 0x2c9277b5) | 1;
+    slots.fill(VACANT);
+    for (const three of openings) slots[slotOf(three, multiplier)] = three;
+    if ([...openings].every((three) => slots[slotOf(three, multiplier)] === three)) return { slots, multiplier };
+  }
+  throw new Error("There are too many anchors for the table. Raise SLOT_BITS.");
 }
 
-function placeOf(places: Uint8Array, bytes: Uint8Array, at: number): number {
-  return places[pair(bytes, at)] ?? 0;
-}
-
-function pair(bytes: Uint8Array, at: number): number {
-  return ((bytes[at] ?? 0) << 8) | (bytes[at + 1] ?? 0);
+function slotOf(three: number, multiplier: number): number {
+  return Math.imul(three, multiplier) >>> (32 - SLOT_BITS);
 }
