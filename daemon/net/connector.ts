@@ -33,7 +33,7 @@ export function createDial(trust: () => SecureContext | undefined): Dial {
 export async function tunnel(dial: Dial, proxy: ProxyServer, target: URL, peer: string): Promise<Socket> {
   const socket = await dial(proxy.url);
   try {
-    const status = await askForTunnel(socket, proxy, target, peer);
+    const status = await askForTunnel(socket, proxy, `${target.hostname}:${portOf(target)}`, peer);
     if (status < 200 || status > 299) throw proxyFailure(status, peer);
     return await dial(target, socket);
   } catch (error) {
@@ -42,8 +42,8 @@ export async function tunnel(dial: Dial, proxy: ProxyServer, target: URL, peer: 
   }
 }
 
-function askForTunnel(socket: Socket, proxy: ProxyServer, target: URL, peer: string): Promise<number> {
-  const authority = `${target.hostname}:${portOf(target)}`;
+/** Sends CONNECT on a socket to the proxy, and gives the status. After a 2xx, the socket leads to `authority`. */
+export function askForTunnel(socket: Socket, proxy: ProxyServer, authority: string, peer: string): Promise<number> {
   return new Promise((resolve, reject) => {
     const headers = { ...proxy.headers, host: authority, connection: "keep-alive" };
     const asking = request({ method: "CONNECT", path: authority, headers, createConnection: () => socket });
@@ -51,8 +51,10 @@ function askForTunnel(socket: Socket, proxy: ProxyServer, target: URL, peer: str
       () => asking.destroy(new HttpFailure(`The connection to ${peer} timed out.`, true)),
       CONNECT_TIMEOUT_MS,
     ).unref();
-    asking.on("connect", (response) => {
+    asking.on("connect", (response, _socket, head) => {
       clearTimeout(timer);
+      // A server that speaks first, as SSH does, may have its greeting read together with the proxy's answer.
+      if (head.length > 0) socket.unshift(head);
       resolve(response.statusCode ?? 0);
     });
     asking.on("error", (error) => {

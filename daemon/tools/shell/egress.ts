@@ -1,11 +1,10 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
-import { type IncomingMessage, request } from "node:http";
 import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import type { Environment } from "../../../protocol/home.ts";
 import { errorCode, messageOf } from "../../../protocol/system-error.ts";
-import { createDial } from "../../net/connector.ts";
+import { askForTunnel, createDial } from "../../net/connector.ts";
 import { type ProxyServer, proxyFor } from "../../net/proxy.ts";
 import { allows, authorityOf, type HostRule, isLocalAddress, isLoopback, type Target } from "./hosts.ts";
 
@@ -91,13 +90,9 @@ export class Egress {
 }
 
 async function tunnelThrough(socket: Socket, proxy: ProxyServer, authority: string): Promise<Socket> {
-  const headers = { ...proxy.headers, host: authority, connection: "keep-alive" };
-  const asking = request({ method: "CONNECT", path: authority, headers, createConnection: () => socket });
-  const [{ statusCode }, , head] = (await once(asking.end(), "connect")) as [IncomingMessage, Socket, Buffer];
-  if (statusCode === 200) {
-    socket.unshift(head);
-    return socket;
-  }
+  const peer = `the proxy in the daemon's ${proxy.variable}`;
+  const status = await askForTunnel(socket, proxy, authority, peer);
+  if (status >= 200 && status <= 299) return socket;
   socket.destroy();
-  throw new Error(`the proxy in the daemon's ${proxy.variable} answered ${statusCode}.`);
+  throw new Error(`${peer} answered ${status}.`);
 }

@@ -1,4 +1,6 @@
-import { expect, onTestFinished, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Egress } from "../../../../daemon/tools/shell/egress.ts";
 import { allows, isLocalAddress, parseHosts, parseTarget } from "../../../../daemon/tools/shell/hosts.ts";
 import { startProxy } from "../../../support/proxy.ts";
@@ -41,4 +43,46 @@ test("the daemon's proxy is used, with its login, unless NO_PROXY lists the host
   expect((await socket.toArray()).join("")).toContain("hello");
   await expect(egress.open({ host: "b.example", port }, "https")).rejects.toThrow("no such name");
   expect(proxy.requests.map(({ target }) => target)).toEqual([`a.example:${port}`]);
+});
+
+/** Opens a tunnel, and gives the proxy's end once it has been asked. */
+async function askBareProxy() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const env = { HTTPS_PROXY: `http://127.0.0.1:${server.address().port}` };
+  const egress = new Egress(parseHosts(["a.example"]), env, async () => []);
+  onTestFinished(() => {
+    egress.close();
+    server.close();
+  });
+  const opening = egress.open({ host: "a.example", port: 22 }, "https");
+  const [proxy] = await once(server, "connection");
+  await once(proxy, "data");
+  return { egress, opening, proxy };
+}
+
+test("a greeting that comes with the proxy's answer reaches the command", async () => {
+  const { opening, proxy } = await askBareProxy();
+  proxy.end("HTTP/1.1 200 OK\r\n\r\nSSH-2.0-test\r\n");
+  expect((await (await opening).socket.toArray()).join("")).toBe("SSH-2.0-test\r\n");
+});
+
+test("a proxy's refusal is noted with its status", async () => {
+  const { egress, opening, proxy } = await askBareProxy();
+  proxy.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
+  await expect(opening).rejects.toThrow();
+  expect([...egress.notes]).toEqual([
+    "The sandbox could not reach a.example:22: the proxy in the daemon's HTTPS_PROXY answered 407.",
+  ]);
+});
+
+test("a proxy that never answers is given up after 10 s", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  const { egress, opening, proxy } = await askBareProxy();
+  const hungUp = once(proxy, "close");
+  vi.advanceTimersByTime(10_000);
+  await expect(opening).rejects.toThrow("timed out");
+  expect([...egress.notes].join()).toMatch(/a\.example:22.*HTTPS_PROXY timed out/);
+  await hungUp;
 });
