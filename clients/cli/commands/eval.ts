@@ -7,6 +7,7 @@ import { play } from "../eval/play.ts";
 import { progressLine, wordResults } from "../eval/scoreboard.ts";
 import { type Run, scoreRun } from "../eval/scoring.ts";
 import { type Result, shortfalls, type Threshold, tally } from "../eval/tally.ts";
+import { unknownTools } from "../eval/tool-names.ts";
 import { Failure } from "../failure.ts";
 import { type Reporting, report, table, tell } from "../output.ts";
 
@@ -28,6 +29,7 @@ export async function run(names: readonly string[], options: Options): Promise<n
   const threshold = thresholdOf(options);
   // The build puts every file directly in dist/, beside scenarios/.
   const scenarios = findScenarios(names, fileURLToPath(new URL("../scenarios", import.meta.url)));
+  for (const warning of scenarios.flatMap(unknownTools)) tell(`Warning: ${warning}`);
   if (options.list) {
     const listed = scenarios.map(({ name, description = "", path }) => ({ name, description, path }));
     const rows = listed.map(({ name, description }) => [name, description]);

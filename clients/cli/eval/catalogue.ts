@@ -1,9 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { parse } from "smol-toml";
 import { Unusable } from "../../../protocol/exit.ts";
-import { decodeText, readBounded } from "../../../protocol/files/text.ts";
-import { parseToml } from "../../../protocol/files/toml.ts";
+import { readBounded } from "../../../protocol/files/text.ts";
+import { checkToml, readToml } from "../../../protocol/files/toml.ts";
 import { type ScenarioFile, scenarioSchema } from "./scenario-schema.ts";
 
 export interface Scenario extends ScenarioFile {
@@ -34,10 +33,8 @@ export function needsSandbox({ needs_sandbox, directive, policy }: Scenario): bo
 }
 
 function readScenario(path: string, name: string): Scenario {
-  const bytes = readBounded(path);
-  const file = parseToml(bytes, path, scenarioSchema);
-  const { policy } = parse(decodeText(bytes, path).replace(/\r\n?/g, "\n"));
-  return { ...file, name, path, writtenPolicy: Object(policy) };
+  const toml = readToml(readBounded(path), path);
+  return { ...checkToml(toml, scenarioSchema), name, path, writtenPolicy: Object(Object(toml.value).policy) };
 }
 
 function filesIn(folder: string): string[] {

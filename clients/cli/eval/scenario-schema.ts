@@ -16,6 +16,10 @@ const mockTool = z.strictObject({
   fails: z.boolean().default(false).describe("Whether that result is an error"),
 });
 
+export function mockName({ server, name }: MockTool): string {
+  return `mcp__${server}__${name}`;
+}
+
 const score = z.strictObject({
   directive: z
     .strictObject({
@@ -73,7 +77,7 @@ export const scenarioSchema = z
       else if (paths.some((other) => other.startsWith(`${path}/`)))
         report("is both a file and a folder", "files", path);
     }
-    const names = tools.map((tool) => `mcp__${tool.server}__${tool.name}`);
+    const names = tools.map(mockName);
     for (const [index, tool] of names.entries())
       if (names.indexOf(tool) < index) report("is used twice on this server", "tools", index, "name");
 

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findScenarios } from "../../../../clients/cli/eval/catalogue.ts";
 import { readHost } from "../../../../clients/cli/eval/host.ts";
+import { BUILTIN_TOOLS, unknownTools } from "../../../../clients/cli/eval/tool-names.ts";
 import { rateOf } from "../../../../clients/cli/eval/wilson.ts";
 import { findPlaces } from "../../../../protocol/home.ts";
-import { scratchFolder } from "../../../support/rig.ts";
+import { makeRig, scratchFolder, startRig } from "../../../support/rig.ts";
 
 function written(text) {
   const path = join(scratchFolder(), "mine.toml");
@@ -33,6 +34,34 @@ test.each([
 ])("%j is refused with its line", (text, message) => {
   const path = written(`prompts = ["Hello"]\n${text}\n[score.route]\ntool = "grep"\n`);
   expect(() => findScenarios([path], "scenarios")).toThrow(message);
+});
+
+test("a name that matches no tool gets a warning with the nearest, and the scenario still loads", async () => {
+  const path = written(`prompts = ["Hello"]
+approve = ["wirte_file", "Bash", "mcp__opps__*", "mcp__ops__*", "edit_file", "*"]
+tools = [{ server = "ops", name = "restart" }]
+score.route = { tool = "gerp", avoid = ["bash", "globb"] }`);
+  const { code, stderr, json } = await (await makeRig()).cli("eval", path, "--list", "--json");
+  expect([code, json.scenarios.length]).toEqual([0, 1]);
+  expect(stderr.trimEnd().split("\n")).toEqual(
+    [
+      ["approve", "wirte_file", "write_file"],
+      ["approve", "Bash", "bash"],
+      ["approve", "mcp__opps__*", "mcp__ops__restart"],
+      ["score.route.tool", "gerp", "grep"],
+      ["score.route.avoid", "globb", "glob"],
+    ].map(
+      ([key, given, nearest]) =>
+        `Warning: ${path}: "${key}" has "${given}", which matches no built-in or mock tool. The nearest known tool is "${nearest}".`,
+    ),
+  );
+  expect(findScenarios([], "scenarios").flatMap(unknownTools)).toEqual([]);
+});
+
+test("the built-in tools that a scenario may name are those that the daemon offers", async () => {
+  const { model, session } = await startRig();
+  await session.prompt();
+  expect(model.requests[0].body.tools.map((tool) => tool.function.name).sort()).toEqual(BUILTIN_TOOLS.toSorted());
 });
 
 test.each([
