@@ -3,15 +3,10 @@ import type { PromptResult } from "../../protocol/rpc/session.ts";
 import type { PermissionChoice, PermissionRequest } from "../../protocol/rpc/update.ts";
 import { messageOf } from "../../protocol/system-error.ts";
 import type { TurnListener } from "../sdk/client.ts";
+import { ENDINGS } from "../sdk/turn-text.ts";
 import type { Choice } from "./messages.ts";
 import { type Link, Session, type SessionOptions } from "./session.ts";
 import { Transcript } from "./transcript.ts";
-
-const ENDINGS: Partial<Record<PromptResult["stopReason"], string>> = {
-  cancelled: "Cancelled.",
-  max_tokens: "The answer reached max_output_tokens.",
-  refusal: "The model declined.",
-};
 
 export interface ConversationOptions extends SessionOptions {
   readonly onChange: () => void;

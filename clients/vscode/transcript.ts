@@ -1,4 +1,5 @@
 import type { SessionUpdate, ToolCallView } from "../../protocol/rpc/update.ts";
+import { blockText } from "../sdk/turn-text.ts";
 import { callItem } from "./call-item.ts";
 import type { Choice, Item, PlanEntry } from "./messages.ts";
 
@@ -22,12 +23,8 @@ export class Transcript {
     } else if (update.sessionUpdate === "plan") this.plan = update.entries;
     else if (update.sessionUpdate === "notice") this.add({ type: update.severity, text: update.title });
     else if ("content" in update) {
-      const { content } = update;
       const type = SPEAKERS[update.sessionUpdate];
-      const text =
-        content.type === "text"
-          ? content.text
-          : `(${content.type === "resource" ? content.resource.uri : content.uri})`;
+      const text = blockText(update.content);
       const last = this.items.at(-1);
       if (last?.type === type && type !== "user") this.items[this.items.length - 1] = { type, text: last.text + text };
       else this.add({ type, text });

@@ -2,17 +2,12 @@ import { EXIT } from "../../../protocol/exit.ts";
 import { RpcError } from "../../../protocol/rpc/errors.ts";
 import type { PromptResult } from "../../../protocol/rpc/session.ts";
 import type { TurnListener } from "../../sdk/client.ts";
+import { ENDINGS } from "../../sdk/turn-text.ts";
 import { withDaemon } from "../daemon.ts";
 import { Keyboard } from "./keyboard.ts";
 import { openSession, type SessionOptions } from "./open.ts";
 import { Painter } from "./paint.ts";
 import { Transcript } from "./transcript.ts";
-
-const ENDINGS: Partial<Record<PromptResult["stopReason"], string>> = {
-  cancelled: "Cancelled.",
-  max_tokens: "The answer reached max_output_tokens.",
-  refusal: "The model declined.",
-};
 
 export function chatInteractively(options: SessionOptions): Promise<number> {
   const out = new Painter(process.stdout);

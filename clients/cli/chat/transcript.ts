@@ -1,10 +1,8 @@
-import { relative } from "node:path";
-import { structuredPatch } from "diff";
-import type { SessionUpdate, ToolCallView, ToolContent } from "../../../protocol/rpc/update.ts";
+import type { SessionUpdate, ToolCallView } from "../../../protocol/rpc/update.ts";
+import { blockText, type Change, diffOf } from "../../sdk/turn-text.ts";
 import type { Colour, Painter } from "./paint.ts";
 
 const PREVIEW_LINES = 6;
-const DIFF_MS = 1000;
 const MARKS = { pending: "[ ]", in_progress: "[>]", completed: "[x]" } as const;
 const DIFF_COLOURS: Readonly<Record<string, Colour>> = { "+": "green", "-": "red", "@": "cyan" };
 
@@ -33,11 +31,7 @@ export class Transcript {
       for (const { status, content } of update.entries)
         this.#aside.line(`  ${MARKS[status]} ${content}`, status === "completed" ? "dim" : undefined);
     } else {
-      const { content } = update;
-      const text =
-        content.type === "text"
-          ? content.text
-          : `(${content.type === "resource" ? content.resource.uri : content.uri})`;
+      const text = blockText(update.content);
       if (update.sessionUpdate === "agent_message_chunk") this.#answer.write(text);
       else if (update.sessionUpdate === "agent_thought_chunk") this.#aside.write(text, "dim");
       else this.#aside.line(`> ${text}`, "bold");
@@ -71,14 +65,9 @@ export class Transcript {
     for (const line of lines.slice(-PREVIEW_LINES)) this.#aside.line(`  ${line.slice(0, 400)}`, failed ? "red" : "dim");
   }
 
-  #diff({ path, oldText, newText }: Extract<ToolContent, { type: "diff" }>): void {
-    const before = oldText ?? "";
-    const patch = structuredPatch("", "", before, newText, "", "", { context: 2, timeout: DIFF_MS });
-    const marked = (text: string, mark: string): string[] => text.split("\n").map((line) => mark + line);
-    const lines = patch
-      ? patch.hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart}`, ...lines])
-      : [...marked(before, "-"), ...marked(newText, "+")];
-    this.#aside.line(`  ${relative(process.cwd(), path)}${oldText === null ? " (new)" : ""}`, "bold");
-    for (const line of lines) this.#aside.line(`  ${line.replace(/\r$/, "")}`, DIFF_COLOURS[line[0] ?? ""] ?? "dim");
+  #diff(change: Change): void {
+    const { path, lines } = diffOf(change, process.cwd(), "@@ ");
+    this.#aside.line(`  ${path}`, "bold");
+    for (const line of lines) this.#aside.line(`  ${line}`, DIFF_COLOURS[line[0] ?? ""] ?? "dim");
   }
 }

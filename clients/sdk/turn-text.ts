@@ -1,0 +1,37 @@
+import { relative } from "node:path";
+import { structuredPatch } from "diff";
+import type { ContentBlock, StopReason } from "../../protocol/rpc/session.ts";
+import type { ToolContent } from "../../protocol/rpc/update.ts";
+
+const DIFF_MS = 1000;
+
+export type Change = Extract<ToolContent, { type: "diff" }>;
+
+/** What a chat says when a turn ends in these ways. */
+export const ENDINGS: Partial<Record<StopReason, string>> = {
+  cancelled: "Cancelled.",
+  max_tokens: "The answer reached max_output_tokens.",
+  refusal: "The model declined.",
+};
+
+export function blockText(block: ContentBlock): string {
+  return block.type === "text" ? block.text : `(${block.type === "resource" ? block.resource.uri : block.uri})`;
+}
+
+/** Each hunk opens with `hunkMark` and its place. A change that is too slow to compare is shown whole. */
+export function diffOf(
+  { path, oldText, newText }: Change,
+  root: string,
+  hunkMark: string,
+): { path: string; lines: string[] } {
+  const before = oldText ?? "";
+  const patch = structuredPatch("", "", before, newText, "", "", { context: 2, timeout: DIFF_MS });
+  const marked = (text: string, mark: string): string[] => text.split("\n").map((line) => mark + line);
+  const lines = patch
+    ? patch.hunks.flatMap(({ newStart, lines }) => [`${hunkMark}line ${newStart}`, ...lines])
+    : [...marked(before, "-"), ...marked(newText, "+")];
+  return {
+    path: `${relative(root, path)}${oldText === null ? " (new)" : ""}`,
+    lines: lines.map((line) => line.replace(/\r$/, "")),
+  };
+}
