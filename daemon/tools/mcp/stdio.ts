@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { LineSplitter } from "../../../protocol/lines.ts";
 import { codeOrName } from "../../../protocol/system-error.ts";
 import { guardGroup } from "./process-group.ts";
 import { MAX_MESSAGE_BYTES, type Watch } from "./watch.ts";
@@ -24,8 +25,6 @@ export class StdioTransport implements Transport {
   #child: ChildProcess | undefined;
   #endGroup: (() => Promise<void>) | undefined;
   #closing: Promise<void> | undefined;
-  #partial: Buffer[] = [];
-  #partialBytes = 0;
 
   constructor(launch: Launch, watch: Watch) {
     this.#launch = launch;
@@ -75,29 +74,20 @@ export class StdioTransport implements Transport {
     };
     // A broken pipe is followed by an exit, or by a time limit.
     for (const source of [child, child.stdin, child.stdout]) source?.on("error", () => undefined);
-    child.stdout?.on("data", (chunk: Buffer) => this.#take(chunk));
+    const lines = new LineSplitter(MAX_MESSAGE_BYTES, {
+      line: (bytes) => this.#deliver(bytes),
+      tooLong: () => this.#watch.lost("It sent a message that is too large, and was stopped."),
+    });
+    child.stdout?.on("data", (chunk: Buffer) => {
+      if (this.#watch.admits(0, chunk.length)) lines.push(chunk);
+    });
     child.once("exit", () => setTimeout(died, DRAIN_MS).unref());
     child.once("close", died);
   }
 
-  #take(chunk: Buffer): void {
-    for (let start = 0; start < chunk.length && !this.#closing; ) {
-      const newline = chunk.indexOf(0x0a, start);
-      const piece = chunk.subarray(start, newline < 0 ? chunk.length : newline + 1);
-      start += piece.length;
-      if (!this.#watch.admits(newline < 0 ? 0 : 1, piece.length)) return;
-      this.#partial.push(piece);
-      this.#partialBytes += piece.length;
-      if (this.#partialBytes > MAX_MESSAGE_BYTES)
-        this.#watch.lost("It sent a message that is too large, and was stopped.");
-      else if (newline >= 0) this.#deliver();
-    }
-  }
-
-  #deliver(): void {
-    const line = Buffer.concat(this.#partial).toString().trim();
-    this.#partial = [];
-    this.#partialBytes = 0;
+  #deliver(bytes: Buffer): void {
+    if (this.#closing || !this.#watch.admits(1, 0)) return;
+    const line = bytes.toString().trim();
     try {
       if (line.startsWith("{")) this.onmessage?.(deserializeMessage(line));
     } catch {
