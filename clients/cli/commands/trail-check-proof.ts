@@ -2,7 +2,8 @@ import { EXIT, Unusable } from "../../../protocol/exit.ts";
 import { decodeText, readBounded } from "../../../protocol/files/text.ts";
 import { checkProof } from "../../../protocol/trail/proof.ts";
 import { count, type Reporting, report } from "../output.ts";
-import { describeFindings, readVerifierKey, single } from "../trail-checks.ts";
+import { readVerifierKey, single } from "../trail/flags.ts";
+import { describeFindings } from "../trail/verdict.ts";
 
 interface Options extends Reporting {
   readonly key?: readonly string[];

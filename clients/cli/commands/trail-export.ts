@@ -2,9 +2,9 @@ import { EXIT, Unusable } from "../../../protocol/exit.ts";
 import { findPlaces } from "../../../protocol/home.ts";
 import { count, type Reporting, report, tell } from "../output.ts";
 import { convert } from "../trail/conversion.ts";
+import { readVerifierKey } from "../trail/flags.ts";
 import { Selection, type SelectionOptions } from "../trail/selection.ts";
 import { exportSnapshot } from "../trail/snapshot.ts";
-import { readVerifierKey } from "../trail-checks.ts";
 
 interface Options extends Reporting, SelectionOptions {
   readonly out?: string;

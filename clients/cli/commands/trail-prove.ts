@@ -6,7 +6,7 @@ import { Failure } from "../failure.ts";
 import { writeWhole } from "../files.ts";
 import { count, type Reporting, report } from "../output.ts";
 import { checkDestination } from "../trail/destination.ts";
-import { withProgress } from "../trail-checks.ts";
+import { withProgress } from "../trail/progress.ts";
 
 interface Options extends Reporting {
   readonly out?: string;

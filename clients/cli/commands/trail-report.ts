@@ -5,6 +5,7 @@ import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
 import { writeWhole } from "../files.ts";
 import { count, type Reporting, report, tell } from "../output.ts";
 import { checkDestination } from "../trail/destination.ts";
+import { readVerifierKey } from "../trail/flags.ts";
 import { type Examined, examine } from "../trail/report/examine.ts";
 import { renderPage, shortNames } from "../trail/report/page.ts";
 import { Repeats } from "../trail/report/repeats.ts";
@@ -12,7 +13,6 @@ import { totalSpend } from "../trail/report/sections.ts";
 import { MAX_ROWS } from "../trail/report/table-rows.ts";
 import { Tally } from "../trail/report/tally.ts";
 import { Selection } from "../trail/selection.ts";
-import { readVerifierKey } from "../trail-checks.ts";
 
 interface Options extends Reporting {
   readonly out: string;

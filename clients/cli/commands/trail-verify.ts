@@ -5,7 +5,9 @@ import { parseFilter } from "../../../protocol/trail/filter.ts";
 import { describeBreak } from "../../../protocol/trail/findings.ts";
 import { type Verification, verifyTrail } from "../../../protocol/trail/verify.ts";
 import { count, type Reporting, report, tell } from "../output.ts";
-import { describeFindings, readVerifierKey, single, withProgress } from "../trail-checks.ts";
+import { readVerifierKey, single } from "../trail/flags.ts";
+import { withProgress } from "../trail/progress.ts";
+import { describeFindings } from "../trail/verdict.ts";
 
 type Options = Reporting & Partial<Record<"key" | "extends" | "since" | "failOn" | "require", readonly string[]>>;
 

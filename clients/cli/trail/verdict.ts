@@ -1,7 +1,13 @@
-import { describeBreak } from "../../../protocol/trail/findings.ts";
+import { describeBreak, type Findings } from "../../../protocol/trail/findings.ts";
 import type { Verification } from "../../../protocol/trail/verify.ts";
 
 /** Why a trail did not verify, in sentences. */
 export function describeFailure(file: string, result: Verification): string {
   return result.intact ? (result.reason ?? "") : describeBreak(file, result);
+}
+
+export function describeFindings({ proved, unproved }: Findings): string[] {
+  const section = (heading: string, items: readonly string[]): string[] =>
+    items.length > 0 ? ["", heading, ...items.map((item) => `  ${item}`)] : [];
+  return [...section("Proved:", proved), ...section("Not checked:", unproved)];
 }

@@ -1,0 +1,30 @@
+import { existsSync } from "node:fs";
+import { Unusable } from "../../../protocol/exit.ts";
+import { decodeText, readBounded } from "../../../protocol/files/text.ts";
+import { parseVerifierKey, type VerifierKey } from "../../../protocol/trail/key.ts";
+
+/** A second use of a flag would otherwise replace the first in silence, and turn a check off. */
+export function single<Value>(
+  flag: string,
+  given: readonly string[] | undefined,
+  read: (text: string) => Value,
+): Value | undefined {
+  const [first, second] = given ?? [];
+  if (second !== undefined) throw new Unusable(`Give ${flag} once.`);
+  if (first === "") throw new Unusable(`${flag} is empty. If it comes from a variable, check that it is set.`);
+  return first === undefined ? undefined : read(first);
+}
+
+/** A verifier key, or the path of a file that holds one. */
+export function readVerifierKey(given: string): VerifierKey {
+  const literal = parseVerifierKey(given.trim());
+  if (literal) return literal;
+  const isFile = existsSync(given);
+  const key = isFile ? parseVerifierKey(decodeText(readBounded(given), given).trim()) : undefined;
+  if (key) return key;
+  // What was given is not repeated, since it may be a private key.
+  throw new Unusable(
+    `${isFile ? `${given} does not hold a verifier key` : "--key is neither a verifier key nor a file"}. ` +
+      "One looks like garrison/<install>/1+<8 hex digits>+<base64>, and `garrison enrol` prints it.",
+  );
+}
