@@ -1,8 +1,6 @@
 import type { RouteState } from "../../protocol/rpc/status.ts";
 import type { ProjectedRoute } from "./projection.ts";
 
-export type NotRouted = Exclude<RouteState, "routed"> | "no_routes";
-
 interface Wording {
   readonly forPeople: string;
   /** Absent when the model is to be told nothing. It never names a tool that cannot be called. */
@@ -10,8 +8,7 @@ interface Wording {
 }
 
 /** Each reason for not routing, in words. */
-export const NOT_ROUTED: Record<NotRouted, Wording> = {
-  no_routes: { forPeople: "none" },
+export const NOT_ROUTED: Record<Exclude<RouteState, "routed">, Wording> = {
   observe_only: { forPeople: "observed only" },
   switched_off: {
     forPeople: "switched off in this session",

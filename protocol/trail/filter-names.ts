@@ -32,7 +32,6 @@ const USUAL_VALUES: Readonly<Record<string, readonly string[]>> = {
     "budget",
     "audit_degraded",
     "audit_shipping",
-
     "gate_unreachable",
     "store_unavailable",
     "turn_interrupted",
