@@ -1,6 +1,6 @@
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { PromptResult } from "../../protocol/rpc/session.ts";
-import type { PermissionChoice, PermissionRequest } from "../../protocol/rpc/update.ts";
+import type { PermissionChoice, PermissionRequest, SessionUpdate } from "../../protocol/rpc/update.ts";
 import { messageOf } from "../../protocol/system-error.ts";
 import type { TurnListener } from "../sdk/client.ts";
 import { ENDINGS } from "../sdk/turn-text.ts";
@@ -110,10 +110,7 @@ export class Conversation {
     start: (listener: TurnListener) => Promise<PromptResult>,
   ): Promise<void> {
     this.#options.onChange();
-    const onUpdate: TurnListener["onUpdate"] = (update) => {
-      this.transcript.show(update, link.cwd);
-      this.#options.onChange();
-    };
+    const onUpdate = (update: SessionUpdate): void => this.#show(update, link);
     let result: PromptResult;
     try {
       signal.throwIfAborted();
@@ -165,13 +162,24 @@ export class Conversation {
   }
 
   async #open(): Promise<Link> {
-    const { link, replay, notice } = await this.#session.open();
-    if (replay) {
+    // Held until it is known whether they are a history, which replaces what is shown.
+    let early: SessionUpdate[] | undefined = [];
+    const { link, loaded, notice } = await this.#session.open((update) => {
+      if (early) early.push(update);
+      else this.#show(update, link);
+    });
+    if (loaded) {
       this.#offers.clear();
       this.transcript = new Transcript();
-      for (const update of replay) this.transcript.show(update, link.cwd);
     }
+    for (const update of early) this.#show(update, link);
+    early = undefined;
     if (notice) this.transcript.add({ type: "warning", text: notice });
     return link;
+  }
+
+  #show(update: SessionUpdate, { cwd }: Link): void {
+    this.transcript.show(update, cwd);
+    this.#options.onChange();
   }
 }

@@ -22,8 +22,8 @@ export interface Link extends StoredSession {
 
 interface Opened {
   readonly link: Link;
-  /** The whole history, if the session had to be loaded. */
-  readonly replay?: readonly SessionUpdate[];
+  /** The session had to be loaded, so its whole history has gone to `onUpdate`. */
+  readonly loaded?: boolean;
   readonly notice?: string | undefined;
 }
 
@@ -45,16 +45,13 @@ export class Session {
     return this.#stored !== undefined && this.#link === undefined;
   }
 
-  async open(): Promise<Opened> {
+  /** If this connects, `onUpdate` gets all that comes outside a turn for as long as the connection lasts. */
+  async open(onUpdate: (update: SessionUpdate) => void): Promise<Opened> {
     if (this.#link) return { link: this.#link };
     const cwd = this.#stored?.cwd ?? this.#options.root();
     if (cwd === undefined)
       throw new Error("A turn works on a folder, and none is open. Open one with File > Open Folder.");
-    const replay: SessionUpdate[] = [];
-    const client = await GarrisonClient.connect({
-      ...this.#options.connect,
-      onUpdate: (update) => replay.push(update),
-    });
+    const client = await GarrisonClient.connect({ ...this.#options.connect, onUpdate });
     try {
       const earlier = this.#stored;
       const loaded = earlier !== undefined && (await this.#load(client, earlier));
@@ -64,13 +61,11 @@ export class Session {
       void client.closed.then(() => {
         if (this.#link === link) this.#link = undefined;
       });
-      if (loaded) return { link, replay, notice: client.versionMismatch };
-      return {
-        link,
-        notice: earlier
-          ? "The daemon no longer has the earlier session, so this is a new one."
-          : client.versionMismatch,
-      };
+      const lost = earlier !== undefined && !loaded;
+      const notice = lost
+        ? "The daemon no longer has the earlier session, so this is a new one."
+        : client.versionMismatch;
+      return { link, loaded, notice };
     } catch (error) {
       client.close();
       throw error;
