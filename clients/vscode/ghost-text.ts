@@ -22,7 +22,7 @@ export class GhostText implements vscode.InlineCompletionItemProvider {
   async provideInlineCompletionItems(
     document: vscode.TextDocument,
     position: vscode.Position,
-    { triggerKind }: vscode.InlineCompletionContext,
+    { triggerKind, selectedCompletionInfo }: vscode.InlineCompletionContext,
     token: vscode.CancellationToken,
   ): Promise<vscode.InlineCompletionItem[]> {
     if (!isEnabled(document)) return [];
@@ -38,21 +38,22 @@ export class GhostText implements vscode.InlineCompletionItemProvider {
       // The editor lets a request run on when the user types past it.
       vscode.workspace.onDidChangeTextDocument(() => isStale() && unwanted.abort()),
     ];
-    const offset = document.offsetAt(position);
-    const upTo = (distance: number): string =>
-      document.getText(new vscode.Range(position, document.positionAt(Math.max(0, offset + distance))));
+    // With a completion menu open, a suggestion is shown only if it extends the selected entry and replaces its range.
+    const { range = new vscode.Range(position, position), text: selected = "" } = selectedCompletionInfo ?? {};
+    const textFrom = (from: vscode.Position, distance: number): string =>
+      document.getText(new vscode.Range(from, document.positionAt(Math.max(0, document.offsetAt(from) + distance))));
     const { text, outcome } = await this.#suggestions.suggest(
       {
         uri: document.uri.toString(),
         languageId: document.languageId,
-        prefix: upTo(-SENT_EACH_SIDE),
-        suffix: upTo(SENT_EACH_SIDE),
+        prefix: textFrom(range.start, -SENT_EACH_SIDE) + selected,
+        suffix: textFrom(range.end, SENT_EACH_SIDE),
       },
       unwanted.signal,
     );
     for (const watch of watches) watch.dispose();
     if (outcome !== "cancelled") this.#onOutcome();
     if (text === "" || isStale()) return [];
-    return [new vscode.InlineCompletionItem(text, new vscode.Range(position, position))];
+    return [new vscode.InlineCompletionItem(selected + text, range)];
   }
 }

@@ -162,7 +162,9 @@ async function openEditor(rig, firstOnPath = []) {
 }
 
 async function governedRig() {
-  const rig = await makeRig({ config: (url) => providerConfig(url).replace("mock", "ollama") });
+  // A busy machine would miss the usual deadline.
+  const config = (url) => providerConfig(url, "[completion]\ndeadline_ms = 30000").replace("mock", "ollama");
+  const rig = await makeRig({ config });
   mkdirSync(join(rig.user, "bin"));
   rig.write("src/retry.ts", RETRY);
   rig.write("vault/keys.txt", "");
@@ -174,15 +176,11 @@ async function governedRig() {
 
 const plain = async (locator) => (await locator.allTextContents()).join("").replaceAll("\u00a0", " ");
 
-/** A new editor may not ask at once, and a busy machine may miss a deadline, so the last key is typed again as needed. */
+/** VS Code starts a new editor's inline suggestions in an idle callback, and ignores the keys typed before it. */
 async function typeForGhost(page, ghost, word, expected) {
+  await page.evaluate(() => new Promise((idle) => requestIdleCallback(() => idle())));
   await page.keyboard.type(`${word} `);
-  const look = async () => {
-    const shown = await plain(ghost);
-    if (!shown) for (const key of ["Backspace", "Space"]) await page.keyboard.press(key);
-    return shown;
-  };
-  await expect.poll(look, { ...PATIENT, interval: 3000 }).toBe(expected);
+  await expect.poll(() => plain(ghost), PATIENT).toBe(expected);
 }
 
 test("it starts the user's garrison and never the workspace's, shows ghost text, and is quiet in an excluded file", {
@@ -219,6 +217,14 @@ test("it starts the user's garrison and never the workspace's, shows ghost text,
   await page.keyboard.press("Tab");
   await page.keyboard.press("Control+s");
   await expect.poll(() => readFileSync(notes, "utf8"), PATIENT).toBe("Hello from the model");
+
+  rig.model.answer(" and on");
+  await page.keyboard.type(" Hel");
+  await page.keyboard.press("Control+Space");
+  await page.locator(".suggest-widget .monaco-list-row", { hasText: "Hello" }).waitFor();
+  await expect.poll(() => plain(ghost), PATIENT).toBe("lo and on");
+  for (const key of ["Escape", "Escape", "Control+s"]) await page.keyboard.press(key);
+  rig.model.answer("from the model");
 
   await open("keys.txt");
   await page.keyboard.type("MARKER ");
