@@ -39,6 +39,8 @@ export class Meter {
     let usage: Usage | undefined;
     let sent = false;
     try {
+      const failure = await reservation?.stored;
+      if (failure) await this.#admission.enforce(work, "budget", storeObjection(failure));
       if (verdict !== PASS) await this.#admission.enforce(work, "budget", verdict);
       signal.throwIfAborted();
       sent = true;

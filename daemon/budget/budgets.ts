@@ -6,10 +6,9 @@ import type { UsageResult } from "../../protocol/rpc/usage.ts";
 import { type Clock, DAY_MS } from "../conversation/clock.ts";
 import { totalTokens, type Usage } from "../conversation/usage.ts";
 import type { Policies } from "../policy/policies.ts";
-import { StoreUnavailable } from "../store/database.ts";
 import type { Charge, SpendRows } from "../store/spend.ts";
 import { type CapName, capsFor, type Need, nearlySpent, shortfall } from "./caps.ts";
-import { type Hold, Ledger } from "./ledger.ts";
+import { Ledger, type Storing } from "./ledger.ts";
 
 const NOTHING: Need = { tokens: 0, usd: 0 };
 
@@ -32,6 +31,8 @@ export interface Finding {
 }
 
 export interface Reservation {
+  /** Wait for this before sending or settling. It gives a failure only if a cap needs the store. */
+  readonly stored: Storing;
   /** Call once, with what the call cost if it cost anything. Gives the dollars. */
   settle(usage: Usage | undefined): number;
 }
@@ -66,7 +67,7 @@ export class Budgets {
   /** Checks the caps and takes the hold in one synchronous step. Throws `StoreUnavailable` if a cap needs the store. */
   reserve(spender: Spender, most: Usage): Finding & { readonly reservation?: Reservation } {
     const endpoint = this.#endpoint(spender.provider);
-    if (!endpoint) return { overruns: [], enforced: true, reservation: { settle: () => 0 } };
+    if (!endpoint) return { overruns: [], enforced: true, reservation: { stored: undefined, settle: () => 0 } };
     const need = { tokens: totalTokens(most), usd: priceInDollars(endpoint, most) };
     const found = this.#find(spender, need);
     if (found.enforced && found.overruns.length > 0) {
@@ -76,7 +77,10 @@ export class Budgets {
     this.#turnedAway.delete(spender.kind);
 
     const day = this.#day();
-    const hold = this.#hold(charge(spender, endpoint, day, most), found);
+    const hold = this.#ledger.hold(charge(spender, endpoint, day, most));
+    const storing = found.capped || spender.kind === "turn" ? this.#ledger.store(hold) : undefined;
+    // With no cap, or one that is only observed, spend is still recorded, but work does not depend on that.
+    const stored = found.capped && found.enforced ? storing : Promise.resolve(storing).then(() => undefined);
     const settle = (usage: Usage | undefined): number => {
       const cost = usage && charge(spender, endpoint, day, usage);
       this.#ledger.settle(hold, cost);
@@ -84,7 +88,7 @@ export class Budgets {
       if (spender.kind === "turn") this.#ledger.flush();
       return cost?.usd ?? 0;
     };
-    return { overruns: found.overruns, enforced: found.enforced, reservation: { settle } };
+    return { overruns: found.overruns, enforced: found.enforced, reservation: { stored, settle } };
   }
 
   status(): BudgetStatus {
@@ -121,16 +125,6 @@ export class Budgets {
       return reason === undefined ? [] : { rule: cap.name, reason };
     });
     return { overruns, enforced, capped: caps.length > 0 };
-  }
-
-  // With no cap, or one that is only observed, spend is still recorded, but work does not depend on that.
-  #hold(most: Charge, { capped, enforced }: Finding & { readonly capped: boolean }): Hold {
-    try {
-      return this.#ledger.hold(most, capped || most.work === "turn");
-    } catch (error) {
-      if (!(error instanceof StoreUnavailable) || (capped && enforced)) throw error;
-      return this.#ledger.hold(most, false);
-    }
   }
 
   #budget(): Budget | undefined {

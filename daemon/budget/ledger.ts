@@ -1,4 +1,4 @@
-import { failureOf } from "../store/database.ts";
+import { failureOf, type StoreUnavailable } from "../store/database.ts";
 import type { Charge, SpendRows } from "../store/spend.ts";
 
 /** Settled charges wait this long to share a write. A crash meanwhile charges their reservations instead. */
@@ -13,9 +13,13 @@ export interface Balance {
 /** A model call in flight. */
 export interface Hold {
   readonly charge: Charge;
-  /** Its row, if it has one. */
-  readonly id: number | undefined;
+  readonly id: number;
+  /** Whether it has a row. */
+  stored: boolean;
 }
+
+/** Why a hold has no row, if it has none. */
+export type Storing = StoreUnavailable | undefined | Promise<StoreUnavailable | undefined>;
 
 const tokensOf = (charge: Charge): number => charge.inputTokens + charge.outputTokens;
 const monthOf = (day: string): string => day.slice(0, 7);
@@ -28,6 +32,8 @@ export class Ledger {
   readonly #holds = new Set<Hold>();
   /** Merged by row, so that they stay few however long the store is down. */
   readonly #unwritten = new Map<string, Charge>();
+  /** The holds that wait for the end of this turn of the event loop. */
+  #batch: { readonly holds: Hold[]; readonly stored: Storing } | undefined;
   #settled: number[] = [];
   #nextId = 1;
   #timer: NodeJS.Timeout | undefined;
@@ -37,7 +43,7 @@ export class Ledger {
     for (const { day, tokens, usd } of rows.meteredDays()) this.#count(day, tokens, usd);
     for (const left of rows.reservations()) {
       this.#nextId = Math.max(this.#nextId, left.id + 1);
-      this.settle(left, left.charge);
+      this.settle({ ...left, stored: true }, left.charge);
     }
   }
 
@@ -63,19 +69,31 @@ export class Ledger {
     return { spent: this.#rows.sessionTokens(sessionId) + unwritten, held: this.#held(own) };
   }
 
-  /** With `durable`, the hold is stored before this returns, or it throws `StoreUnavailable` at once. */
-  hold(charge: Charge, durable: boolean): Hold {
-    const id = durable ? this.#nextId++ : undefined;
-    if (id !== undefined) this.#rows.reserve(id, charge);
-    const hold = { charge, id };
+  /** It counts against the caps at once. */
+  hold(charge: Charge): Hold {
+    const hold = { charge, id: this.#nextId++, stored: false };
     this.#holds.add(hold);
     return hold;
+  }
+
+  /**
+   * Gives a hold its row, without waiting on a lock. Wait for that before sending the call or settling it.
+   * While completions overlap, those that arrive together share a commit.
+   */
+  store(hold: Hold): Storing {
+    let completions = 0;
+    for (const { charge } of this.#holds) if (charge.work === "completion") completions++;
+    if (completions < 2) return this.#write([hold]);
+    const holds = this.#batch?.holds ?? [];
+    holds.push(hold);
+    this.#batch ??= { holds, stored: this.#writeSoon(holds) };
+    return this.#batch.stored;
   }
 
   /** Frees a hold, and charges what the call really cost, if anything. Never fails: the store catches up. */
   settle(hold: Hold, charge: Charge | undefined): void {
     this.#holds.delete(hold);
-    if (hold.id !== undefined) this.#settled.push(hold.id);
+    if (hold.stored) this.#settled.push(hold.id);
     if (charge?.metered) this.#count(charge.day, tokensOf(charge), charge.usd);
     if (charge) {
       const key = `${charge.day} ${charge.work} ${charge.metered} ${charge.sessionId} ${charge.model}`;
@@ -100,6 +118,18 @@ export class Ledger {
   close(): void {
     this.flush();
     clearTimeout(this.#timer);
+  }
+
+  #write(holds: readonly Hold[]): StoreUnavailable | undefined {
+    const failure = failureOf(() => this.#rows.reserve(holds));
+    if (!failure) for (const hold of holds) hold.stored = true;
+    return failure;
+  }
+
+  async #writeSoon(holds: readonly Hold[]): Promise<StoreUnavailable | undefined> {
+    await new Promise((resolve) => setImmediate(resolve));
+    this.#batch = undefined;
+    return this.#write(holds);
   }
 
   #held(amount: (charge: Charge) => number): number {

@@ -3,7 +3,7 @@ import { findExclusion } from "../../protocol/policy/excluded-path.ts";
 import type { Exclusions } from "../../protocol/policy/exclusions.ts";
 import { redact } from "../../protocol/secrets/redact.ts";
 import type { Session } from "../conversation/session.ts";
-import { locate, locateAttachment, type Place } from "./locate.ts";
+import { locate, locateAttachment, type Named, type Place, readUri } from "./locate.ts";
 import type { Policies } from "./policies.ts";
 
 export const OUTSIDE_ROOT = "session root";
@@ -17,6 +17,7 @@ export interface Withheld {
 }
 
 interface Remembered {
+  readonly session: Session;
   readonly exclusions: Exclusions;
   readonly resolved: string;
   readonly until: number;
@@ -37,8 +38,9 @@ const UNKNOWN: Withheld = {
 export class Documents {
   readonly #policies: Policies;
   readonly #home: string;
-  /** Links are resolved for every request. Only the walk for repositories and the matching are remembered. */
+  /** Links are resolved for every request. Only a URI's reading, the walk for repositories and the matching are remembered. */
   readonly #remembered = new Map<string, Remembered>();
+  readonly #read = new Map<string, { readonly cwd: string; readonly named: Named | undefined }>();
 
   constructor(policies: Policies, home: string) {
     this.#home = home;
@@ -47,12 +49,12 @@ export class Documents {
 
   /** For the document of a completion, which must also lie inside the session's root. */
   judgeDocument(session: Session, uri: string | undefined): Withheld | undefined {
-    const found = uri === undefined ? undefined : locate(session.cwd, uri);
-    if (!found) return this.#unknown();
-    const inside =
-      found.scheme === "untitled:" || found.places.every(({ resolved }) => isInside(session.root, resolved));
-    if (inside) return this.#anyExcluded(session, found.places);
-    return found.scheme === "file:" ? OUTSIDE : this.#unknown();
+    const named = uri === undefined ? undefined : this.#named(session.cwd, uri);
+    const places = named && locate(named);
+    if (!places) return this.#unknown();
+    const inside = named.scheme === "untitled:" || places.every(({ resolved }) => isInside(session.root, resolved));
+    if (inside) return this.#anyExcluded(session, places);
+    return named.scheme === "file:" ? OUTSIDE : this.#unknown();
   }
 
   /** For a file that the user attached on purpose, which may lie anywhere. */
@@ -61,8 +63,21 @@ export class Documents {
     return found ? this.#anyExcluded(session, found) : this.#unknown();
   }
 
+  #named(cwd: string, uri: string): Named | undefined {
+    const known = this.#read.get(uri);
+    if (known?.cwd === cwd) return known.named;
+    if (this.#read.size >= MAX_REMEMBERED) this.#read.clear();
+    const named = readUri(cwd, uri);
+    this.#read.set(uri, { cwd, named });
+    return named;
+  }
+
   #anyExcluded(session: Session, places: readonly Place[]): Withheld | undefined {
-    return places.reduce<Withheld | undefined>((found, place) => found ?? this.#excluded(session, place), undefined);
+    for (const place of places) {
+      const withheld = this.#excluded(session, place);
+      if (withheld) return withheld;
+    }
+    return undefined;
   }
 
   #unknown(): Withheld | undefined {
@@ -72,10 +87,15 @@ export class Documents {
   #excluded(session: Session, place: Place): Withheld | undefined {
     const exclusions = this.#policies.standing.inForce?.exclusions;
     if (!exclusions || exclusions.none) return undefined;
-    const key = `${session.id}${place.given}`;
-    const known = this.#remembered.get(key);
+    const { given, resolved } = place;
+    const known = this.#remembered.get(given);
     const now = performance.now();
-    if (known?.exclusions === exclusions && known.resolved === place.resolved && now < known.until)
+    if (
+      known?.session === session &&
+      known.exclusions === exclusions &&
+      known.resolved === resolved &&
+      now < known.until
+    )
       return known.withheld;
 
     const found = findExclusion(exclusions, { ...session, home: this.#home }, place);
@@ -84,7 +104,7 @@ export class Documents {
       reason: `The file ${JSON.stringify(redact(found.path, () => "[REDACTED]").text.slice(-200))} is excluded by the policy's rule ${JSON.stringify(found.rule)}; \`garrison policy show\` lists the rules.`,
     };
     if (this.#remembered.size >= MAX_REMEMBERED) this.#remembered.clear();
-    this.#remembered.set(key, { exclusions, resolved: place.resolved, until: now + REMEMBER_MS, withheld });
+    this.#remembered.set(given, { session, exclusions, resolved, until: now + REMEMBER_MS, withheld });
     return withheld;
   }
 }

@@ -5,6 +5,15 @@ import { resolveLinks } from "../../protocol/paths.ts";
 const SCHEME = /^[a-z][a-z\d+.-]*:(?!\d)/i;
 const LINE_RANGE = /(#.*|(:\d+(-\d+)?)+)$/;
 
+/** What a URI says, before the disk is asked. */
+export interface Named {
+  readonly scheme: string;
+  /** Absolute and normalised. */
+  readonly given: string;
+  /** Each way to read the path. */
+  readonly readings: readonly string[];
+}
+
 /** An absolute path, and where its links lead. */
 export interface Place {
   readonly given: string;
@@ -12,20 +21,26 @@ export interface Place {
 }
 
 /** The file that a URI names, if that can be told. Editors wrap a path in schemes of their own, and some send it bare. */
-export function locate(cwd: string, uri: string): { scheme: string; places: Place[] } | undefined {
+export function readUri(cwd: string, uri: string): Named | undefined {
   try {
     const url = SCHEME.test(uri) ? new URL(uri) : undefined;
     const scheme = url?.protocol ?? "file:";
     const path = !url ? uri : scheme === "file:" ? fileURLToPath(url) : decodeURIComponent(url.pathname);
     if (uri === "" || (url && scheme !== "untitled:" && !path.startsWith("/"))) return undefined;
     const given = resolve(cwd, path);
-    const places = [{ given, resolved: resolveLinks(given) }];
+    if (!/\/(\.|%2e){2}\//i.test(uri)) return { scheme, given, readings: [given] };
     // A URL drops the folder before "..", and the system follows it first if it is a link. Either may be meant.
-    if (/\/(\.|%2e){2}\//i.test(uri)) {
-      const raw = url ? decodeURIComponent(uri.replace(/^[^:]*:(\/\/[^/]*)?/, "").replace(/[?#].*/s, "")) : uri;
-      places.push({ given, resolved: resolveLinks(raw.startsWith("/") ? raw : `${cwd}/${raw}`) });
-    }
-    return { scheme, places };
+    const raw = url ? decodeURIComponent(uri.replace(/^[^:]*:(\/\/[^/]*)?/, "").replace(/[?#].*/s, "")) : uri;
+    return { scheme, given, readings: [given, raw.startsWith("/") ? raw : `${cwd}/${raw}`] };
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where each reading leads now, if that can be told. */
+export function locate({ given, readings }: Named): Place[] | undefined {
+  try {
+    return readings.map((path) => ({ given, resolved: resolveLinks(path) }));
   } catch {
     return undefined;
   }
@@ -36,6 +51,7 @@ export function locateAttachment(cwd: string, uri: string): Place[] | undefined 
   const inQuery = URL.canParse(uri) ? [...new URL(uri).searchParams.values()].slice(0, 16) : [];
   const [first, ...others] = [uri, ...inQuery]
     .flatMap((each) => [each, each.replace(LINE_RANGE, "")])
-    .map((each) => locate(cwd, each));
-  return first && [first, ...others].flatMap((found) => found?.places ?? []);
+    .map((each) => readUri(cwd, each))
+    .map((named) => named && locate(named));
+  return first && [first, ...others].flatMap((places) => places ?? []);
 }

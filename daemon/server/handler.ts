@@ -3,6 +3,7 @@ import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { Method, ResultOf } from "../../protocol/rpc/method.ts";
 import type { Signal } from "../../protocol/signal.ts";
 import type { Client } from "../conversation/client.ts";
+import { compiledParser } from "../conversation/compiled.ts";
 
 /** What `initialize` learnt of a client. */
 export interface Greeting {
@@ -30,10 +31,11 @@ export function handle<Described extends Method>(
   method: Described,
   run: (params: z.output<Described["params"]>, call: Call) => ResultOf<Described> | Promise<ResultOf<Described>>,
 ): Handler {
+  const parse = compiledParser(method.params);
   return {
     name: method.name,
     run: (params, call) => {
-      const parsed = method.params.safeParse(params ?? {});
+      const parsed = parse(params ?? {});
       if (parsed.success) return run(parsed.data as z.output<Described["params"]>, call);
       const problems = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".")}: ${message}`);
       throw new RpcError(CODE.invalidParams, `Invalid params for ${method.name}. ${problems.join("; ")}.`);

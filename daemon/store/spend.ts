@@ -19,8 +19,14 @@ export class SpendRows {
     return this.#store.writeFailure();
   }
 
-  reserve(id: number, charge: Charge): void {
-    this.#store.run("INSERT INTO reservations (id, charge) VALUES (?, ?)", id, JSON.stringify(charge));
+  /** All or none. */
+  reserve(reservations: readonly { readonly id: number; readonly charge: Charge }[]): void {
+    const insert = (): void => {
+      for (const { id, charge } of reservations)
+        this.#store.run("INSERT INTO reservations (id, charge) VALUES (?, ?)", id, JSON.stringify(charge));
+    };
+    if (reservations.length === 1) insert();
+    else this.#store.atomically(insert);
   }
 
   reservations(): { id: number; charge: Charge }[] {
@@ -77,7 +83,15 @@ export class SpendRows {
          requests = requests + excluded.requests, input_tokens = input_tokens + excluded.input_tokens,
          output_tokens = output_tokens + excluded.output_tokens,
          estimated_tokens = estimated_tokens + excluded.estimated_tokens, usd = usd + excluded.usd`,
-      ...[day, model, work, Number(metered), requests, inputTokens, outputTokens, estimatedTokens, usd],
+      day,
+      model,
+      work,
+      Number(metered),
+      requests,
+      inputTokens,
+      outputTokens,
+      estimatedTokens,
+      usd,
     );
     if (sessionId === null || !metered) return;
     const sql = "INSERT INTO session_spend VALUES (?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens";

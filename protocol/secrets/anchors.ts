@@ -1,4 +1,7 @@
-const SLOT_BITS = 10;
+/** Text is searched in pieces of this many characters, an even number. */
+const PIECE = 16_384;
+/** A slot is the top ten bits of a product. */
+const SHIFT = 22;
 /** No three bytes make this. */
 const VACANT = -1;
 
@@ -17,38 +20,52 @@ interface Openings {
  */
 export function anchorSearch(anchors: readonly string[]): AnchorSearch {
   const exact = new RegExp(anchors.map((anchor) => anchor.replace(/[^\w\s-]/g, "\\$&")).join("|"), "y");
-  const openings = tabulate(new Set(anchors.map((anchor) => Buffer.from(anchor, "latin1").readUIntBE(0, 3))));
+  const { slots, multiplier } = tabulate(
+    new Set(anchors.map((anchor) => Buffer.from(anchor, "latin1").readUIntLE(0, 3))),
+  );
+  const piece = Buffer.alloc(PIECE + 8);
+  const words = new DataView(piece.buffer, piece.byteOffset);
+  // The loop runs several times as fast over constants of its closure as over arguments.
+  const shift = SHIFT;
+
+  /** The offsets at which an opening stands. It takes two at each read, and may look at stale bytes past the text's end. */
+  function candidates(length: number): number[] {
+    const found: number[] = [];
+    for (let at = 0; at < length; at += 2) {
+      const four = words.getInt32(at, true);
+      const first = four & 0xffffff;
+      const second = four >>> 8;
+      if (slots[Math.imul(first, multiplier) >>> shift] === first) found.push(at);
+      if (slots[Math.imul(second, multiplier) >>> shift] === second) found.push(at + 1);
+    }
+    return found;
+  }
+
   return (text: string, visit: (anchor: string, at: number) => void): void => {
-    // Latin-1 keeps the offsets. It mangles wider characters, which at worst costs an exact comparison.
-    for (const at of candidates(openings, Buffer.from(text, "latin1"))) {
-      exact.lastIndex = at;
-      const match = exact.exec(text);
-      if (match !== null) visit(match[0], at);
+    for (let start = 0; start < text.length; start += PIECE) {
+      // Latin-1 keeps the offsets. It mangles wider characters, which at worst costs an exact comparison.
+      const length = Math.min(PIECE, piece.write(text.slice(start, start + PIECE + 2), "latin1"));
+      for (const at of candidates(length)) {
+        exact.lastIndex = start + at;
+        const match = exact.exec(text);
+        if (match !== null) visit(match[0], start + at);
+      }
     }
   };
 }
 
-function candidates({ slots, multiplier }: Openings, bytes: Uint8Array): number[] {
-  const found: number[] = [];
-  for (let at = 0, three = 0, end = bytes.length; at < end; at++) {
-    three = ((three << 8) | (bytes[at] as number)) & 0xffffff;
-    if (slots[slotOf(three, multiplier)] === three) found.push(at - 2);
-  }
-  return found;
-}
-
 /** Tries multipliers until one gives no collision. For up to a hundred openings, that takes a few hundred tries at most. */
 function tabulate(openings: ReadonlySet<number>): Openings {
-  const slots = new Int32Array(2 ** SLOT_BITS);
+  const slots = new Int32Array(2 ** (32 - SHIFT));
   for (let tries = 0, multiplier = 1; tries < 100_000; tries++) {
     multiplier = Math.imul(multiplier, 0x2c9277b5) | 1;
     slots.fill(VACANT);
     for (const three of openings) slots[slotOf(three, multiplier)] = three;
     if ([...openings].every((three) => slots[slotOf(three, multiplier)] === three)) return { slots, multiplier };
   }
-  throw new Error("There are too many anchors for the table. Raise SLOT_BITS.");
+  throw new Error("There are too many anchors for the table.");
 }
 
 function slotOf(three: number, multiplier: number): number {
-  return Math.imul(three, multiplier) >>> (32 - SLOT_BITS);
+  return Math.imul(three, multiplier) >>> SHIFT;
 }
