@@ -19,15 +19,30 @@ export function resolveLinks(path: string): string {
   }
 }
 
-/** As `resolveLinks`, and quicker for a path that is seldom there, since an exception costs more than a look. */
-export function resolveSeldomThere(path: string): string {
+/**
+ * As `resolveLinks`, for one look at many normalised paths that share folders and are seldom there. Each folder is
+ * resolved once, and a missing path costs a look, not an exception.
+ */
+export function batchResolver(): (path: string) => string {
+  const known = new Map<string, string>();
+  const resolveOnce = (path: string): string => {
+    const parent = dirname(path);
+    const resolved =
+      known.get(path) ?? (parent === path ? resolveLinks(path) : resolveBelow(resolveOnce(parent), basename(path)));
+    known.set(path, resolved);
+    return resolved;
+  };
+  return resolveOnce;
+}
+
+function resolveBelow(parent: string, name: string): string {
+  const here = join(parent, name);
   try {
-    if (!lstatSync(path, { throwIfNoEntry: false }))
-      return resolveMissing(resolveSeldomThere(dirname(path)), basename(path));
+    if (!lstatSync(here, { throwIfNoEntry: false })?.isSymbolicLink()) return here;
   } catch {
     // The slower way tells the errors apart.
   }
-  return resolveLinks(path);
+  return resolveLinks(here);
 }
 
 function resolveMissing(parent: string, name: string): string {

@@ -3,6 +3,7 @@ import { type Namer, redact, redactAround } from "../../protocol/secrets/redact.
 import { findSecrets } from "../../protocol/secrets/scan.ts";
 import type { FillIn, WindowLimits } from "../conversation/fill-in.ts";
 import { type Message, partText, type UserMessage, type UserPart } from "../conversation/message.ts";
+import { remembered } from "../conversation/remembered.ts";
 import type { Session } from "../conversation/session.ts";
 import type { ToolSpec } from "../conversation/tool.ts";
 import { cursorWindow } from "../conversation/window.ts";
@@ -28,8 +29,9 @@ export interface ScannedWindow {
 /** Turns the user's text into what may leave: no excluded file, and no secret unless the policy allows them. */
 export class Screen {
   readonly #deps: ScreenDependencies;
-  /** A turn sends the same messages at every step. */
-  readonly #redacted = new WeakMap<Message, Message>();
+  /** A turn sends the same messages and tools at every step. */
+  readonly #redacted = remembered((message: Message) => this.#withoutSecrets(message));
+  readonly #redactedSpec = remembered((tool: ToolSpec) => this.#cleanSpec(tool));
 
   constructor(deps: ScreenDependencies) {
     this.#deps = deps;
@@ -69,12 +71,8 @@ export class Screen {
     if (this.#allowsSecrets()) return { system, tools, messages: permitted };
     return {
       system: this.#clean(system),
-      tools: tools?.map((tool) => this.#cleanSpec(tool)),
-      messages: permitted.map((message) => {
-        const redacted = this.#redacted.get(message) ?? this.#withoutSecrets(message);
-        this.#redacted.set(message, redacted);
-        return redacted;
-      }),
+      tools: tools?.map(this.#redactedSpec),
+      messages: permitted.map(this.#redacted),
     };
   }
 

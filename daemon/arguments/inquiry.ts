@@ -8,6 +8,11 @@ import type { GuardVerdict, ProposedCall } from "../conversation/feature.ts";
 import type { Tool } from "../conversation/tool.ts";
 import { type Provenance, provenanceOf, type Supplied, sameValue, valuesIn } from "./origin.ts";
 
+const questionSchema = z.object({
+  question: z.string().trim().min(1).max(2000),
+  choices: z.array(z.string().max(200)).max(20).optional(),
+});
+
 const MAX_SUPPLIED = 32;
 const MAX_SUPPLIED_CHARACTERS = 100_000;
 const WEAKEST_FIRST: readonly Provenance["origin"][] = ["outranked", "unknown", "inferred", "wired", "stated"];
@@ -35,10 +40,7 @@ export class Inquiry {
       // The question reaches the user once, at the end of the turn.
       quiet: true,
       description: "Ask the user for a value that you need and must not guess. It ends the turn, so ask one question.",
-      schema: z.object({
-        question: z.string().trim().min(1).max(2000),
-        choices: z.array(z.string().max(200)).max(20).optional(),
-      }),
+      schema: questionSchema,
       prepare: ({ question, choices }) => ({
         title: "Ask the user",
         run: async () => {

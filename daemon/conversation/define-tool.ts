@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { remembered } from "./remembered.ts";
 import { type Action, type Tool, type ToolContext, ToolFailure } from "./tool.ts";
 
 export interface ToolDefinition<Schema extends z.ZodObject>
@@ -7,12 +8,16 @@ export interface ToolDefinition<Schema extends z.ZodObject>
   prepare(args: z.output<Schema>, context: ToolContext): Action | Promise<Action>;
 }
 
-/** One schema both tells the model the arguments and checks them. */
-export function defineTool<Schema extends z.ZodObject>({ schema, prepare, ...rest }: ToolDefinition<Schema>): Tool {
+const parametersOf = remembered((schema: z.ZodObject): Tool["parameters"] => {
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+  return parameters;
+});
+
+/** One schema both tells the model the arguments and checks them. A tool that is made for each turn shares its schema. */
+export function defineTool<Schema extends z.ZodObject>({ schema, prepare, ...rest }: ToolDefinition<Schema>): Tool {
   return {
     ...rest,
-    parameters,
+    parameters: parametersOf(schema),
     prepare: (args, context) => {
       // Models often send null for an argument that they mean to leave out.
       const { data, error } = schema.safeParse(

@@ -5,6 +5,16 @@ import { defineTool } from "../conversation/define-tool.ts";
 import { type Tool, ToolFailure } from "../conversation/tool.ts";
 
 const id = z.string().trim().max(300);
+const tradeSchema = z.object({
+  drop: id.describe("The id to give up"),
+  collidesWith: id.describe("The id that you keep"),
+  reason: z.string().max(2000),
+});
+const escalationSchema = z.object({
+  reason: z.enum(["directive_unsatisfiable", "blocked"]),
+  commitments: z.array(id).max(200).optional().describe("Ids. Default: all that are open"),
+  note: z.string().max(4000).describe("For the user"),
+});
 
 export interface Desk {
   directive(): Directive;
@@ -22,11 +32,7 @@ function tradeTool(desk: Desk): Tool {
     name: "trade_commitment",
     kind: "think",
     description: "Give up a tradable commitment because it collides with another that you keep.",
-    schema: z.object({
-      drop: id.describe("The id to give up"),
-      collidesWith: id.describe("The id that you keep"),
-      reason: z.string().max(2000),
-    }),
+    schema: tradeSchema,
     prepare: (trade) => ({
       title: "Trade a commitment",
       run: async () => {
@@ -46,11 +52,7 @@ function escalateTool(desk: Desk): Tool {
     name: "escalate",
     kind: "think",
     description: "Tell the user that the commitments cannot all be kept, or that you are blocked.",
-    schema: z.object({
-      reason: z.enum(["directive_unsatisfiable", "blocked"]),
-      commitments: z.array(id).max(200).optional().describe("Ids. Default: all that are open"),
-      note: z.string().max(4000).describe("For the user"),
-    }),
+    schema: escalationSchema,
     prepare: (escalation) => ({
       title: "Escalate to the user",
       run: async () => {

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { RemoteProvider } from "../../protocol/provider.ts";
 import { compiledParser } from "../conversation/compiled.ts";
 import type { FillIn } from "../conversation/fill-in.ts";
+import { remembered } from "../conversation/remembered.ts";
 import { type Dialect, type Operation, type Reading, tokenCount } from "./dialect.ts";
 import { fillInPrompt } from "./fill-in-prompt.ts";
 import { type SentMessage, sendableHistory } from "./history.ts";
@@ -37,6 +38,7 @@ export function openaiDialect({ type, model }: RemoteProvider): Dialect {
   // OpenAI has deprecated max_tokens, but many other servers know no other limit.
   const limit = type === "openai" || isOpenaiReasoningModel(model) ? "max_completion_tokens" : "max_tokens";
   const temperature = fillInTemperature(model);
+  const sendable = type === "openai" ? (schema: object): object => schema : remembered(withoutLoosePatterns);
   return {
     headers: (apiKey): Record<string, string> => (apiKey ? { authorization: `Bearer ${apiKey}` } : {}),
     chat: {
@@ -53,7 +55,7 @@ export function openaiDialect({ type, model }: RemoteProvider): Dialect {
               function: {
                 name,
                 description,
-                parameters: type === "openai" ? parameters : withoutLoosePatterns(parameters),
+                parameters: sendable(parameters),
               },
             }))
           : undefined,

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Config } from "../../protocol/config.ts";
 import type { Places } from "../../protocol/home.ts";
-import { isInside, resolveLinks } from "../../protocol/paths.ts";
+import { batchResolver, isInside } from "../../protocol/paths.ts";
 
 /** Under the home folder. */
 const CREDENTIALS = [
@@ -37,6 +37,14 @@ const OWN_FILE = /^(garrison\.|trail\.|install\.key|policy\.toml)/;
 
 /** What no tool in a session at `root` may read or write, both as named and with symlinks resolved. */
 export function forbiddenPaths(places: Places, config: Config, root: string): string[] {
+  const resolveOnce = batchResolver();
+  const resolved = (path: string): string => {
+    try {
+      return resolveOnce(path);
+    } catch {
+      return path;
+    }
+  };
   const folders = [
     places.data,
     ...[places.config, places.systemConfig, places.log, places.socket].map((path) => dirname(path)),
@@ -49,12 +57,4 @@ export function forbiddenPaths(places: Places, config: Config, root: string): st
 
 function ownFiles(folder: string): string[] {
   return readdirSync(folder).flatMap((name) => (OWN_FILE.test(name) ? join(folder, name) : []));
-}
-
-function resolved(path: string): string {
-  try {
-    return resolveLinks(path);
-  } catch {
-    return path;
-  }
 }

@@ -2,6 +2,8 @@ import type { RemoteProvider } from "../../protocol/provider.ts";
 import type { ChatRequest } from "../admission/governed-chat.ts";
 import { cutMiddle } from "../conversation/cut.ts";
 import { type Message, partText } from "../conversation/message.ts";
+import { remembered } from "../conversation/remembered.ts";
+import type { ToolSpec } from "../conversation/tool.ts";
 import { aside } from "./history.ts";
 
 const BYTES_PER_TOKEN = 4;
@@ -16,8 +18,18 @@ const INSTRUCTIONS =
   "Summarise this earlier part of a coding session for the agent who continues it. Keep the user's goals and constraints, " +
   "decisions, files and names, what was done and verified, errors, and what remains. Give only the summary.";
 
-export function tokensOf(value: unknown): number {
+function tokensOf(value: unknown): number {
   return Math.ceil(Buffer.byteLength(JSON.stringify(value) ?? "") / BYTES_PER_TOKEN);
+}
+
+const bytesOf = remembered((part: Message | ToolSpec) => Buffer.byteLength(JSON.stringify(part)) + 1);
+
+/** Asked at every step of a turn, so each message and tool is weighed only once. */
+export function requestTokens({ system, tools = [], messages }: ChatRequest): number {
+  return (
+    tokensOf(system) +
+    Math.ceil([...tools, ...messages].reduce((sum, part) => sum + bytesOf(part), 0) / BYTES_PER_TOKEN)
+  );
 }
 
 /** Whether a request of this size leaves too little room for its answer. */

@@ -4,9 +4,10 @@ import type { Screen } from "../admission/screen.ts";
 import { abortable } from "../conversation/abort.ts";
 import type { Client } from "../conversation/client.ts";
 import type { AssistantMessage, Message, ToolCall, UserMessage } from "../conversation/message.ts";
-import { shownArguments, type Tool } from "../conversation/tool.ts";
+import { remembered } from "../conversation/remembered.ts";
+import { shownArguments, type Tool, type ToolSpec } from "../conversation/tool.ts";
 import { addUsage, type Cost, totalTokens } from "../conversation/usage.ts";
-import { elidable, isNearlyFull, summarise, tokensOf } from "./compaction.ts";
+import { elidable, isNearlyFull, requestTokens, summarise } from "./compaction.ts";
 import { deltaUpdate } from "./history.ts";
 import type { SessionRecord } from "./record.ts";
 
@@ -18,6 +19,8 @@ export interface DialogueSetting {
   readonly work: SessionWork;
   readonly signal: AbortSignal;
 }
+
+const specOf = remembered(({ name, description, parameters }: Tool): ToolSpec => ({ name, description, parameters }));
 
 /** One turn's exchange with the model: the messages that it is shown, kept within its context, and what they cost. */
 export class Dialogue {
@@ -89,8 +92,8 @@ export class Dialogue {
     secrets: readonly string[],
   ): Promise<AssistantMessage & Pick<ChatAnswer, "stop">> {
     const { chat, client, record, work, signal } = this.#setting;
-    const tools = specs.map(({ name, description, parameters }) => ({ name, description, parameters }));
-    const size = (): number => tokensOf([system, tools, this.#messages]);
+    const tools = specs.map(specOf);
+    const size = (): number => requestTokens({ system, tools, messages: this.#messages });
     await this.#makeRoom(() => Math.ceil(size() * this.#density), secrets);
 
     const said = { text: "", thought: "" };

@@ -4,6 +4,7 @@ import Sqlite, { type Statement } from "better-sqlite3";
 import { Unusable } from "../../protocol/exit.ts";
 import { causeOf, errorCode } from "../../protocol/system-error.ts";
 import { migrate, readMigrations, schemaVersion } from "./migrate.ts";
+import { WriteBehind } from "./write-behind.ts";
 
 const START_WAIT_MS = 2000;
 const PATIENCE_MS = 1000;
@@ -35,6 +36,7 @@ function explain(code: string): string {
 /** The one connection to SQLite. It is synchronous, so it never waits on a lock: that would stall every session. */
 export class Store {
   readonly #database: Sqlite.Database;
+  readonly #behind: WriteBehind;
   readonly #statements = new Map<string, Statement>();
   readonly #transaction: Sqlite.Transaction<(steps: () => unknown) => unknown>;
   /** Once damage is met, nothing more is written: that could spread it, and status would not see it. */
@@ -42,6 +44,7 @@ export class Store {
 
   constructor(path: string, migrationsFolder: string) {
     this.#database = open(path, readMigrations(migrationsFolder));
+    this.#behind = new WriteBehind(path);
     this.#transaction = this.#database.transaction((steps: () => unknown) => steps());
   }
 
@@ -55,12 +58,14 @@ export class Store {
 
   run(sql: string, ...values: unknown[]): Sqlite.RunResult {
     if (this.#damage) throw this.#damage;
+    if (!this.#database.inTransaction) this.#behind.committed();
     return this.#guarded(() => this.#prepare(sql).run(...values));
   }
 
   /** All of `steps` or none. */
   atomically<Result>(steps: () => Result): Result {
     if (this.#damage) throw this.#damage;
+    this.#behind.committed();
     return this.#guarded(() => this.#transaction.immediate(steps) as Result);
   }
 

@@ -1,10 +1,11 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { isFolder, isInside, resolveLinks, resolveSeldomThere } from "../../../protocol/paths.ts";
+import { batchResolver, isFolder, isInside, resolveLinks } from "../../../protocol/paths.ts";
 import { findExclusion } from "../../../protocol/policy/excluded-path.ts";
 import { causeOf } from "../../../protocol/system-error.ts";
 import { type ToolContext, ToolFailure } from "../../conversation/tool.ts";
 import { gitControlPaths } from "./git-control.ts";
 
+const ASCII = /^[ -~]*$/;
 const GIT_NAMES = /\/(?:\.git|\.gitconfig|\.config\/git)(?:\/|$)/;
 
 /** Where `path` really leads, if a tool may go there. A relative path starts at the session's root. */
@@ -89,9 +90,11 @@ function holdsAny(folders: readonly string[], paths: readonly string[]): boolean
 }
 
 function bothForms(paths: readonly string[]): string[] {
+  const resolveOnce = batchResolver();
   return paths.flatMap((path) => {
     try {
-      return [fold(path), fold(resolveSeldomThere(path))];
+      const resolved = resolveOnce(path);
+      return resolved === path ? fold(path) : [fold(path), fold(resolved)];
     } catch {
       return [fold(path)];
     }
@@ -100,6 +103,7 @@ function bothForms(paths: readonly string[]): string[] {
 
 /** Some file systems ignore letter case, Unicode form and invisible characters. */
 function fold(path: string): string {
+  if (ASCII.test(path)) return path.toLowerCase();
   return path
     .normalize("NFKC")
     .replace(/\p{Cf}/gu, "")

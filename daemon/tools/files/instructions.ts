@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { repositoryRoot } from "../../../protocol/paths.ts";
 import { type ToolContext, ToolFailure } from "../../conversation/tool.ts";
@@ -13,12 +14,15 @@ const CUT = "\n[The rest was cut: instructions are limited to 32 KB.]";
  */
 export async function readInstructions(context: ToolContext): Promise<string | undefined> {
   const top = repositoryRoot(context.session.root) ?? context.session.root;
-  const fence = new Fence(context, top);
+  let fence: Fence | undefined;
   const sections: string[] = [];
   let room = MAX_BYTES - CUT.length;
   for (let folder = context.session.root; room > 0; folder = dirname(folder)) {
     const path = join(folder, "AGENTS.md");
-    const text = await permittedText(fence, path);
+    // This runs at every step of a turn, and most folders have none.
+    const there = existsSync(path);
+    if (there) fence ??= new Fence(context, top);
+    const text = there && fence ? await permittedText(fence, path) : "";
     if (text.trim() !== "") {
       const shown = new SecretText(text, context.bounds.namer).show(0, text.length).text;
       const section = Buffer.from(`From ${shownPath(context, path)}:\n\n${shown.trim()}`);

@@ -1,0 +1,11 @@
+/** Works `derive` out once for each object, for as long as that object lives. The objects must not change. */
+export function remembered<Key extends object, Value extends NonNullable<unknown>>(
+  derive: (key: Key) => Value,
+): (key: Key) => Value {
+  const known = new WeakMap<Key, Value>();
+  return (key) => {
+    const value = known.get(key) ?? derive(key);
+    known.set(key, value);
+    return value;
+  };
+}

@@ -1,0 +1,34 @@
+import { open } from "node:fs/promises";
+
+/** SQLite checkpoints after 1,000 pages, and a commit is one to three. */
+const COMMITS_PER_SYNC = 200;
+
+/**
+ * A checkpoint stalls the daemon until the whole write-ahead log is on disk. Syncing the log in the background as it
+ * grows leaves little of that wait. SQLite holds no lock on this file, so opening and closing it releases none.
+ */
+export class WriteBehind {
+  readonly #log: string;
+  #commits = 0;
+  #syncing = false;
+
+  constructor(database: string) {
+    this.#log = `${database}-wal`;
+  }
+
+  committed(): void {
+    if (++this.#commits >= COMMITS_PER_SYNC && !this.#syncing) void this.#sync();
+  }
+
+  async #sync(): Promise<void> {
+    this.#commits = 0;
+    this.#syncing = true;
+    try {
+      const file = await open(this.#log, "r+");
+      await file.datasync().finally(() => file.close());
+    } catch {
+      // The checkpoint's own sync meets the same failure, and reports it.
+    }
+    this.#syncing = false;
+  }
+}
