@@ -120,10 +120,11 @@ export class Budgets {
     const enforced = budget?.mode !== "observe";
     if (!budget || !this.#endpoint(provider)?.metered) return { overruns: [], enforced, capped: false };
     const caps = capsFor(budget, this.#ledger, this.#day(), kind === "turn" ? (session?.id ?? null) : null);
-    const overruns = caps.flatMap((cap) => {
+    const overruns: Overrun[] = [];
+    for (const cap of caps) {
       const reason = shortfall(cap, need);
-      return reason === undefined ? [] : { rule: cap.name, reason };
-    });
+      if (reason !== undefined) overruns.push({ rule: cap.name, reason });
+    }
     return { overruns, enforced, capped: caps.length > 0 };
   }
 

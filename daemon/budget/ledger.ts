@@ -4,6 +4,8 @@ import type { Charge, SpendRows } from "../store/spend.ts";
 /** Settled charges wait this long to share a write. A crash meanwhile charges their reservations instead. */
 const FLUSH_MS = 20;
 const RETRY_MS = 1000;
+/** Of the event loop. An idle one takes microseconds; a busy one brings more holds to share the commit. */
+const GATHERING_TURNS = 4;
 
 export interface Balance {
   readonly spent: number;
@@ -32,7 +34,7 @@ export class Ledger {
   readonly #holds = new Set<Hold>();
   /** Merged by row, so that they stay few however long the store is down. */
   readonly #unwritten = new Map<string, Charge>();
-  /** The holds that wait for the end of this turn of the event loop. */
+  /** The holds that wait to share a commit. */
   #batch: { readonly holds: Hold[]; readonly stored: Storing } | undefined;
   #settled: number[] = [];
   #nextId = 1;
@@ -58,7 +60,7 @@ export class Ledger {
     const month = monthOf(day);
     return {
       spent: this.#usdByMonth.get(month) ?? 0,
-      held: this.#held((each) => (monthOf(each.day) === month ? each.usd : 0)),
+      held: this.#held((each) => (each.day === day || monthOf(each.day) === month ? each.usd : 0)),
     };
   }
 
@@ -127,7 +129,7 @@ export class Ledger {
   }
 
   async #writeSoon(holds: readonly Hold[]): Promise<StoreUnavailable | undefined> {
-    await new Promise((resolve) => setImmediate(resolve));
+    for (let turn = 0; turn < GATHERING_TURNS; turn++) await new Promise((resolve) => setImmediate(resolve));
     this.#batch = undefined;
     return this.#write(holds);
   }

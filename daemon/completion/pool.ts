@@ -15,8 +15,11 @@ export interface Place {
 export class Pool {
   readonly limit: number;
   readonly deadlineMs: number;
-  readonly #places = new Map<Place, string>();
+  /** Oldest first, and so in the order of their deadlines. */
+  readonly #places = new Map<Place, { readonly sessionId: string; readonly deadline: number }>();
   readonly #byDocument = new Map<string, Place>();
+  /** One for all, and left to run out: setting and clearing one for each place costs more. */
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(limit: number, deadlineMs: number) {
     this.limit = limit;
@@ -34,7 +37,6 @@ export class Pool {
     if (this.#places.size >= this.limit) return undefined;
 
     const stop = new Cancellation();
-    const timer = setTimeout(() => place.evict("timed_out"), this.deadlineMs);
     const place: Place = {
       signal: stop,
       evict: (why) => {
@@ -42,18 +44,27 @@ export class Pool {
         stop.abort(why);
       },
       release: () => {
-        clearTimeout(timer);
         if (this.#places.delete(place) && document !== undefined) this.#byDocument.delete(document);
       },
     };
-    this.#places.set(place, sessionId);
+    this.#places.set(place, { sessionId, deadline: performance.now() + this.deadlineMs });
+    this.#timer ??= this.#expireIn(this.deadlineMs);
     if (document !== undefined) this.#byDocument.set(document, place);
     return place;
   }
 
   /** Takes back the places of one session, or of all. */
   evictAll(sessionId?: string): void {
-    for (const [place, owner] of this.#places)
-      if (sessionId === undefined || owner === sessionId) place.evict("cancelled");
+    for (const [place, held] of this.#places)
+      if (sessionId === undefined || held.sessionId === sessionId) place.evict("cancelled");
+  }
+
+  #expireIn(ms: number): NodeJS.Timeout {
+    return setTimeout(() => {
+      const now = performance.now();
+      for (const [place, { deadline }] of this.#places) if (deadline <= now) place.evict("timed_out");
+      const [oldest] = this.#places.values();
+      this.#timer = oldest && this.#expireIn(Math.ceil(oldest.deadline - now));
+    }, ms).unref();
   }
 }

@@ -24,7 +24,8 @@ export interface Access {
 export interface Call {
   readonly providerName: string;
   readonly endpoint: Endpoint;
-  readonly access: Access;
+  /** Throws while there is no usable key. */
+  readonly access: () => Access;
   readonly body: Buffer;
   readonly maxBytes?: number | undefined;
   read(payload: unknown): Reading | undefined;
@@ -35,7 +36,9 @@ type Deliver = (deltas: readonly Delta[]) => void | Promise<void>;
 
 /** One attempt. It takes a stream or a whole answer, whichever the server sends. */
 export async function attempt(call: Call, deliver: Deliver, signal: Signal): Promise<ChatAnswer> {
-  const { endpoint, access, body, maxBytes } = call;
+  signal.throwIfAborted();
+  const { endpoint, body, maxBytes } = call;
+  const access = call.access();
   const answer = new Answer(call.read, body.length);
   let begun = false;
   let stream: EventStream | undefined;
@@ -64,11 +67,11 @@ export async function attempt(call: Call, deliver: Deliver, signal: Signal): Pro
     return answer.finish();
   } catch (error) {
     signal.throwIfAborted();
-    throw asFailure(error, call, begun ? answer.usage() : undefined);
+    throw asFailure(error, call.providerName, access, begun ? answer.usage() : undefined);
   }
 }
 
-function asFailure(error: unknown, { providerName, access }: Call, usage: Usage | undefined): unknown {
+function asFailure(error: unknown, providerName: string, access: Access, usage: Usage | undefined): unknown {
   if (error instanceof HttpFailure) {
     return new ModelFailure(`Provider "${providerName}": ${error.message}`, { retryable: error.retryable, usage });
   }

@@ -45,10 +45,7 @@ export function remoteModel(provider: RemoteProvider, { http, env }: RemoteDepen
       return {
         bytes: body.length,
         maxOutputTokens,
-        async send(signal: Signal): Promise<Result> {
-          signal.throwIfAborted();
-          return await run({ providerName: provider.name, endpoint, access: access(), body, maxBytes, read }, signal);
-        },
+        send: (signal: Signal) => run({ providerName: provider.name, endpoint, access, body, maxBytes, read }, signal),
       };
     };
   }

@@ -8,7 +8,8 @@ export function contentGate(policies: Policies, documents: Documents): Gate {
     const content = policies.standing.inForce?.policy.content;
     if (!content) return PASS;
     const enforced = content.mode === "enforce";
-    const findings = files.flatMap((file): Observation[] => (file ? [{ decision: "content", ...file }] : []));
+    const findings: Observation[] = [];
+    for (const file of files) if (file) findings.push({ decision: "content", ...file });
     // The session's root is no rule of the policy's, so observe mode does not lift it.
     const outside = findings.find(({ rule }) => rule === OUTSIDE_ROOT);
     if (outside) return outside;
