@@ -51,7 +51,7 @@ export function equipTurns(governed: Governed): Turns {
 
 function toolingFor(governed: Governed): WorkbenchDependencies {
   const { config, http, log, defer } = governed;
-  const shell = new Shell({ env: governed.env, log });
+  const shell = new Shell({ env: governed.env, caFile: config.caFile, log });
   defer(() => shell.close());
   return {
     ...governed,

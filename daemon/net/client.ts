@@ -3,7 +3,7 @@
 import type { Socket } from "node:net";
 import Pool from "undici/lib/dispatcher/pool.js";
 import type { Environment } from "../../protocol/home.ts";
-import { createDial, tunnel } from "./connector.ts";
+import { createDial, type Dial, tunnel } from "./connector.ts";
 import { Exchange, type HttpResponse, type Reception } from "./exchange.ts";
 import { HttpFailure, transportFailure } from "./failure.ts";
 import { proxyFor } from "./proxy.ts";
@@ -37,6 +37,7 @@ export interface HttpClient {
   close(): Promise<void>;
 }
 
+/** How this machine reaches the outside. */
 export interface HttpClientOptions {
   readonly env: Environment;
   /** PEM certificates to trust besides Node's. A bad file fails each https request, with the reason. */
@@ -51,8 +52,12 @@ interface Route {
   readonly forwardHeaders?: Readonly<Record<string, string>>;
 }
 
+export function dialFor({ env, caFile }: HttpClientOptions): Dial {
+  return createDial(() => (caFile === undefined ? undefined : trustWith(caFile, env)));
+}
+
 export function createHttpClient({ env, caFile }: HttpClientOptions): HttpClient {
-  const dial = createDial(() => (caFile === undefined ? undefined : trustWith(caFile, env)));
+  const dial = dialFor({ env, caFile });
   const routes = new Map<string, Route>();
   let closed = false;
 

@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { Server, type Socket } from "node:net";
-import type { Environment } from "../../../protocol/home.ts";
+import type { HttpClientOptions } from "../../net/client.ts";
 import { Egress } from "./egress.ts";
 import { isLoopback, namesOf, parseHosts, type Target } from "./hosts.ts";
 import { createProxy, splice } from "./proxy.ts";
@@ -45,13 +45,13 @@ export class Bridge {
   readonly #servers: Server[] = [];
   #closed = false;
 
-  constructor(hosts: readonly string[], env: Environment) {
+  constructor(hosts: readonly string[], network: HttpClientOptions) {
     const rules = parseHosts(hosts);
     const loopback = rules.filter(({ host }) => isLoopback(host));
     let port = PROXY_PORT;
     while (loopback.some((rule) => rule.port === port)) port++;
     this.#proxyPort = port;
-    this.#egress = new Egress(rules, env);
+    this.#egress = new Egress(rules, network);
     this.#doors = [{ host: "127.0.0.1", port }];
     const proxied: string[] = [];
     for (const { host, port = 0 } of loopback) {

@@ -2,9 +2,9 @@ import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { connect, isIP, type LookupFunction, type Socket } from "node:net";
-import type { Environment } from "../../../protocol/home.ts";
 import { errorCode, messageOf } from "../../../protocol/system-error.ts";
-import { askForTunnel, createDial } from "../../net/connector.ts";
+import { dialFor, type HttpClientOptions } from "../../net/client.ts";
+import { askForTunnel } from "../../net/connector.ts";
 import { type ProxyServer, proxyFor } from "../../net/proxy.ts";
 import { allows, authorityOf, type HostRule, isLocalAddress, isLoopback, type Target } from "./hosts.ts";
 
@@ -18,14 +18,14 @@ export type Resolver = (host: string) => Promise<LookupAddress[]>;
 export class Egress {
   readonly notes = new Set<string>();
   readonly #rules: readonly HostRule[];
-  readonly #env: Environment;
+  readonly #network: HttpClientOptions;
   readonly #resolve: Resolver;
   readonly #sockets = new Set<Socket>();
   #closed = false;
 
-  constructor(rules: readonly HostRule[], env: Environment, resolve?: Resolver) {
+  constructor(rules: readonly HostRule[], network: HttpClientOptions, resolve?: Resolver) {
     this.#rules = rules;
-    this.#env = env;
+    this.#network = network;
     this.#resolve = resolve ?? ((host) => lookup(host, { all: true }));
   }
 
@@ -34,14 +34,14 @@ export class Egress {
     const name = authorityOf(target);
     try {
       if (!allows(this.#rules, target)) throw new HostRefusal("it is not in the policy's [sandbox] hosts");
-      const proxy = isLoopback(target.host) ? undefined : proxyFor(new URL(`${scheme}://${name}`), this.#env);
+      const proxy = isLoopback(target.host) ? undefined : proxyFor(new URL(`${scheme}://${name}`), this.#network.env);
       // Behind a company's proxy, outside names often do not resolve at all.
       const addresses = await this.#addresses(target.host).catch((error: unknown) => {
         if (!proxy || error instanceof HostRefusal) throw error;
         return [];
       });
       if (!proxy) return { socket: await this.#direct(target, addresses) };
-      const socket = this.track(await createDial(() => undefined)(proxy.url));
+      const socket = this.track(await dialFor(this.#network)(proxy.url));
       return scheme === "http" ? { socket, proxy } : { socket: await tunnelThrough(socket, proxy, name) };
     } catch (error) {
       const note =

@@ -32,6 +32,8 @@ const schema = z.object({
 export interface ShellDeps {
   /** The daemon's, only for finding bubblewrap and for its upstream proxy settings. */
   readonly env: Environment;
+  /** For an upstream proxy that speaks TLS. */
+  readonly caFile?: string | undefined;
   readonly log: Log;
 }
 
@@ -96,7 +98,7 @@ export class Shell {
     const forget = onAbort(given.signal, () => stop.abort(given.signal.reason));
     const job = { command, context: { ...given, signal: stop.signal }, scratch: state.scratch };
     const result = probe.available
-      ? runSandboxed(job, { bwrap: probe.program, env: this.#deps.env, placeholders: this.#placeholders })
+      ? runSandboxed(job, { bwrap: probe.program, network: this.#deps, placeholders: this.#placeholders })
       : runUnsandboxed(job);
     state.running.set(stop, result);
     try {

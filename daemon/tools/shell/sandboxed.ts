@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import type { Writable } from "node:stream";
-import type { Environment } from "../../../protocol/home.ts";
 import { sandboxFilter } from "../../../protocol/sandbox-filter.ts";
 import { ISOLATION } from "../../../protocol/sandbox-probe.ts";
 import type { ToolResult } from "../../conversation/tool.ts";
+import type { HttpClientOptions } from "../../net/client.ts";
 import { Bridge } from "./bridge.ts";
 import { commandEnvironment } from "./environment.ts";
 import { mountArguments } from "./mounts.ts";
@@ -14,7 +14,7 @@ import { type Job, supervise, systemProgram } from "./process.ts";
 export interface Machine {
   readonly bwrap: string;
   /** The daemon's. Nothing of it enters the sandbox. */
-  readonly env: Environment;
+  readonly network: HttpClientOptions;
   readonly placeholders: Placeholders;
 }
 
@@ -31,7 +31,7 @@ export async function runSandboxed(job: Job, machine: Machine): Promise<ToolResu
   const bash = [systemProgram("bash"), "-c", "--", command, "bash"];
   return scratch.during(async (stage) => {
     const lease = machine.placeholders.lease();
-    const bridge = hosts.length > 0 ? new Bridge(hosts, machine.env) : undefined;
+    const bridge = hosts.length > 0 ? new Bridge(hosts, machine.network) : undefined;
     try {
       const plan = await planSandbox(job, { bwrap: machine.bwrap, stage, lease });
       const env = { ...commandEnvironment(context, plan.view.temp), ...bridge?.environment() };

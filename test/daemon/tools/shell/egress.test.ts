@@ -3,7 +3,9 @@ import { createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Egress } from "../../../../daemon/tools/shell/egress.ts";
 import { allows, isLocalAddress, parseHosts, parseTarget } from "../../../../daemon/tools/shell/hosts.ts";
+import { makeCompanyCa } from "../../../support/company-ca.ts";
 import { startProxy } from "../../../support/proxy.ts";
+import { scratchFolder } from "../../../support/rig.ts";
 import { serveLocally } from "../../../support/shell.ts";
 
 test.each([
@@ -27,7 +29,7 @@ test("local addresses are known in every spelling", () => {
 
 test("a listed name that leads to loopback is refused", async () => {
   const port = await serveLocally(() => {});
-  const egress = new Egress(parseHosts(["a.example"]), {}, async () => [{ address: "127.0.0.1", family: 4 }]);
+  const egress = new Egress(parseHosts(["a.example"]), { env: {} }, async () => [{ address: "127.0.0.1", family: 4 }]);
   await expect(egress.open({ host: "a.example", port }, "https")).rejects.toThrow("loopback");
   expect([...egress.notes].join()).toContain(`a.example:${port}`);
 });
@@ -37,7 +39,7 @@ test("the daemon's proxy is used, with its login, unless NO_PROXY lists the host
   const proxy = await startProxy({ login: "a:b" });
   onTestFinished(() => proxy.close());
   const env = { HTTPS_PROXY: proxy.url.replace("//", "//a:b@"), NO_PROXY: "b.example" };
-  const egress = new Egress(parseHosts(["*.example"]), env, () => Promise.reject(new Error("no such name")));
+  const egress = new Egress(parseHosts(["*.example"]), { env }, () => Promise.reject(new Error("no such name")));
   const { socket } = await egress.open({ host: "a.example", port }, "https");
   socket.write("GET / HTTP/1.0\r\n\r\n");
   expect((await socket.toArray()).join("")).toContain("hello");
@@ -45,12 +47,28 @@ test("the daemon's proxy is used, with its login, unless NO_PROXY lists the host
   expect(proxy.requests.map(({ target }) => target)).toEqual([`a.example:${port}`]);
 });
 
+test("a proxy that the company's CA signed is trusted once ca_file names that CA", async () => {
+  const port = await serveLocally((_, response) => response.end("hello"));
+  const { caFile, tls } = await makeCompanyCa(scratchFolder());
+  const proxy = await startProxy({ tls });
+  onTestFinished(() => proxy.close());
+  const open = (trust) =>
+    new Egress(parseHosts(["a.example"]), { env: { HTTPS_PROXY: proxy.url }, ...trust }, async () => []).open(
+      { host: "a.example", port },
+      "https",
+    );
+  await expect(open({})).rejects.toThrow("certificate");
+  const { socket } = await open({ caFile });
+  socket.write("GET / HTTP/1.0\r\n\r\n");
+  expect((await socket.toArray()).join("")).toContain("hello");
+});
+
 /** Opens a tunnel, and gives the proxy's end once it has been asked. */
 async function askBareProxy() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const env = { HTTPS_PROXY: `http://127.0.0.1:${server.address().port}` };
-  const egress = new Egress(parseHosts(["a.example"]), env, async () => []);
+  const egress = new Egress(parseHosts(["a.example"]), { env }, async () => []);
   onTestFinished(() => {
     egress.close();
     server.close();
