@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
-import { readFile } from "node:fs/promises";
+import { constants } from "node:fs";
+import { access, readFile } from "node:fs/promises";
 import { connect, type Socket } from "node:net";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -55,9 +56,22 @@ export async function reach(options: ReachOptions): Promise<Socket> {
 }
 
 async function noDaemon(env: Environment): Promise<NoDaemon> {
-  const why = await readFile(findPlaces(env).failedStart, "utf8").catch(() => "");
-  const advice = why ? `The last start failed. ${why}\nThen start one` : "Start one";
+  const { data, failedStart } = findPlaces(env);
+  const failure = await readFile(failedStart, "utf8").catch(() => "");
+  // A start that fails for this reason cannot leave a note.
+  const obstacle = (await unwritable(data)) || (failure && `The last start failed. ${failure}`);
+  const advice = obstacle ? `${obstacle}\nThen start one` : "Start one";
   return new NoDaemon(`No Garrison daemon is running. ${advice} with \`garrison restart\`.`);
+}
+
+function unwritable(folder: string): Promise<string> {
+  return access(folder, constants.W_OK).then(
+    () => "",
+    (error: unknown) =>
+      errorCode(error) === "ENOENT"
+        ? ""
+        : `None can start, because ${folder} cannot be written: ${causeOf(error)}. Make it writable.`,
+  );
 }
 
 async function tryConnect(path: string): Promise<Socket | undefined> {

@@ -22,11 +22,13 @@ test("a disk that takes no more refuses all work and says so, and heals when it 
   expect(rig.trail("recovery").find(({ event }) => event === "outage").unsealedRefusals).toBe(3);
 });
 
-test("a read-only home stops a start, which says so", async () => {
+test("a read-only home stops a start, and status says so", async () => {
   const { siege, rig } = await besiege();
   await rig.cli("stop");
   const wrapper = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", rig.home, rig.home, "--die-with-parent"];
   await expect(siege.serve({ wrapper })).rejects.toThrow(/read-only|can be written/);
+  const status = rig.spawn(["status"], { wrapper });
+  expect(String(Buffer.concat(await status.stderr.toArray()))).toMatch(/read-only.*Make it writable/);
   await siege.serve();
   await siege.holds();
 });
