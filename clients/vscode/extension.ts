@@ -26,7 +26,10 @@ export function activate(context: vscode.ExtensionContext): void {
     "garrison.openChat": () => chat.reveal(),
     "garrison.cancel": () => conversation.cancel(),
     "garrison.newSession": () => Promise.all([conversation.reset(), chat.reveal()]),
-    "garrison.saveContext": () => Promise.all([conversation.send("/save"), chat.reveal()]),
+    "garrison.saveContext": () =>
+      conversation.busy
+        ? void vscode.window.showInformationMessage("A turn is running. Save the context once it has ended.")
+        : Promise.all([conversation.send("/save"), chat.reveal()]),
   };
 
   context.subscriptions.push(
