@@ -118,8 +118,7 @@ export class Completions {
   }
 }
 
-/** The id goes into the prompt unscanned, so it must be a plain word. Markdown is told by its name too, since its fences are real. */
+/** Markdown is told by its name too, since its fences are real. */
 function languageOf({ languageId, uri }: CompleteParams): string | undefined {
-  if (languageId) return /^[\w+#. -]{1,19}$/.test(languageId) ? languageId : undefined;
-  return uri && /\.(md|mdx|markdown)$/i.test(uri) ? "markdown" : undefined;
+  return languageId || (uri && /\.(md|mdx|markdown)$/i.test(uri) ? "markdown" : undefined);
 }

@@ -7,8 +7,8 @@ const INSTRUCTION =
   "Reply with only the text to insert there: no explanation, no code fence, and none of the text before or after it. " +
   "Reply with nothing if nothing belongs there.";
 
-/** The id is the editor's free text, and goes into the system prompt. */
-const LANGUAGE_ID = /^[\w+#.-]{1,40}$/;
+/** The id is the editor's free text, and goes into the system prompt unscanned, so it must be one word too short for a key. */
+const LANGUAGE_ID = /^[\w+#.-]{1,19}$/;
 
 export function fillInPrompt({ prefix, suffix, languageId }: FillIn): { system: string; document: string } {
   return {
