@@ -30,7 +30,7 @@ export class Cancellation implements Signal {
   }
 
   addEventListener(_: "abort", listener: () => void): void {
-    this.#listeners = [...this.#listeners, listener];
+    if (!this.#listeners.includes(listener)) this.#listeners = [...this.#listeners, listener];
   }
 
   removeEventListener(_: "abort", listener: () => void): void {

@@ -43,8 +43,8 @@ test(`${COMPLETIONS} completions leave memory, handles, the log and the database
   expect(served).toBeGreaterThan(COMPLETIONS * 0.99);
   const most = (some, name) => Math.max(...some.map((sample) => sample[name]));
   const growth = (name) => most(samples.slice(STRETCHES / 2), name) - most(samples.slice(0, STRETCHES / 2), name);
-  // The collector lets memory swing by some 40 MiB.
-  expect(growth("resident")).toBeLessThan(60);
+  // The short form ends while V8 is still compiling.
+  expect(growth("resident")).toBeLessThan(size("GROWTH_MIB", 25, 10));
   expect(growth("handles")).toBeLessThanOrEqual(CLIENTS);
   expect(growth("log")).toBeLessThan(0.1);
   expect(growth("database")).toBeLessThan(1);

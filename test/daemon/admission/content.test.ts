@@ -219,3 +219,16 @@ test.each([
   await session.complete({ prefix: `${around(secret)}\n` });
   expect(rig.model.requests[0].raw).not.toContain(secret);
 });
+
+test("what one session learnt of a URI decides nothing for a session in another folder", async () => {
+  const { rig, session } = await excluding();
+  const [bare, rooted] = [{ uri: "a.txt" }, { uri: rig.uri("src/café/a.txt") }];
+  for (const document of [bare, rooted]) expect((await session.complete(document)).outcome).toBe("served");
+  await rig.install(rig.policy('[content]\nexclude = ["/café/*.txt"]', { version: 2 }));
+  expect((await session.complete({ ...rooted, prefix: "b" })).outcome).toBe("served");
+  const inner = await rig.session({ cwd: join(rig.project, "src") });
+  expect((await inner.complete(rooted)).decision).toBe("content");
+  await rig.install(rig.policy('[content]\nexclude = ["vault/"]', { version: 3 }));
+  const inVault = await rig.session({ cwd: join(rig.project, "vault") });
+  expect((await inVault.complete(bare)).decision).toBe("content");
+});

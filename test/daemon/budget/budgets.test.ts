@@ -140,3 +140,40 @@ test("reservations in flight at a kill are charged, once", async () => {
   expect(await today(rig)).toMatchObject({ spent: held, held: 0 });
   expect((await (await rig.session()).complete(large(rig, 4))).decision).toBe("budget");
 });
+
+test("a store that is locked while completions overlap refuses each new one, and holds nothing for it", async () => {
+  const { rig, model, session } = await budgeted("tokens_per_day = 90000");
+  let finish = () => {};
+  model.answer({ until: new Promise((resolve) => (finish = resolve)), usage: { input: 10, output: 5 } });
+  const first = session.complete(large(rig, 0));
+  await model.waitForRequests(1);
+  const before = await today(rig);
+  const other = rig.database().exec("BEGIN IMMEDIATE");
+  const later = await Promise.all([1, 2, 3].map((index) => session.complete(large(rig, index))));
+  expect(later.map(({ decision }) => decision)).toEqual(Array(3).fill("store_unavailable"));
+  expect(model.requests).toHaveLength(1);
+  expect(await today(rig)).toEqual(before);
+  other.exec("ROLLBACK");
+  finish();
+  await first;
+  await rig.restart();
+  expect(await today(rig)).toMatchObject({ spent: 15, held: 0 });
+});
+
+test("a completion that is cancelled while its reservation waits for others leaves no row behind", async () => {
+  const { rig, model, session } = await budgeted("tokens_per_day = 90000");
+  model.answer({ hang: true });
+  const first = session.complete(large(rig, 0));
+  await model.waitForRequests(1);
+  const params = { sessionId: session.id, suffix: "", ...large(rig, 1) };
+  const line = (message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
+  session.client.write(
+    line({ id: "second", method: "_garrison/complete", params }) +
+      line({ method: "session/cancel", params: { sessionId: session.id } }),
+  );
+  expect((await session.client.waitFor(({ id }) => id === "second")).result._meta.garrison.outcome).toBe("cancelled");
+  await first;
+  expect(model.requests).toHaveLength(1);
+  await rig.stop();
+  expect(rig.database().prepare("SELECT count(*) FROM reservations").pluck().get()).toBe(0);
+});

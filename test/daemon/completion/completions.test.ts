@@ -129,6 +129,22 @@ test("the cache serves a repeat and a user who types the start of the suggestion
   expect(await session.complete({ prefix })).toMatchObject({ completion: "", outcome: "refused" });
 });
 
+test("the cache keeps a document's last eight windows exactly, whatever their size and script", async () => {
+  const { model, session } = await startRig();
+  const windows = Array.from({ length: 20 }, (_, index) => ({
+    prefix: `${"é😀語\n".repeat((index * 371) % 700)}let x${index} = `,
+    suffix: `\n${"λ".repeat(index % 3)}`,
+  }));
+  for (const [index, window] of windows.entries()) {
+    model.answer(`value${index}`);
+    await session.complete(window);
+  }
+  for (let index = 12; index < 20; index++)
+    expect(await session.complete(windows[index])).toEqual({ completion: `value${index}`, outcome: "cached" });
+  expect((await session.complete({ ...windows[19], suffix: "\n\u04bb" })).outcome).toBe("served");
+  expect((await session.complete(windows[11])).outcome).toBe("served");
+});
+
 test("the cache forgets old documents", async () => {
   const { rig, session } = await startRig();
   for (let index = 0; index <= 32; index++) await session.complete({ uri: rig.uri(`${index}.js`) });

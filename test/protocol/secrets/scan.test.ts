@@ -98,6 +98,23 @@ describe("anchors", () => {
     expect(anchors.filter((one) => anchors.some((other) => other !== one && one.startsWith(other)))).toEqual([]);
   });
 
+  it("are found across the pieces of a long text, and never in what an earlier text left", () => {
+    const search = anchorSearch(anchors);
+    const found = (text) => {
+      const visited = [];
+      search(text, (anchor, at) => visited.push([anchor, at]));
+      return visited;
+    };
+    for (const edge of [16_384, 32_768]) {
+      for (let at = edge - 6; at < edge + 3; at++) {
+        for (const anchor of ["sk-", "hooks.slack"]) {
+          expect(found(" ".repeat(at) + anchor)).toEqual([[anchor, at]]);
+          expect(found(" ".repeat(at) + anchor.slice(0, 2))).toEqual([]);
+        }
+      }
+    }
+  });
+
   it("are all visited, in order, at any offset", () => {
     const search = anchorSearch(anchors);
     const piece = fc.oneof(fc.constantFrom(...anchors, "\u0173k-"), fc.string({ unit: "binary", maxLength: 2 }));

@@ -1,0 +1,83 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { CODE, RpcError } from "../../../protocol/rpc/errors.ts";
+import { Peer } from "../../../protocol/rpc/peer.ts";
+import { scratchFolder } from "../../support/rig.ts";
+
+const IDLE = { onRequest() {}, onNotification() {} };
+
+async function pair(serving, asking = {}) {
+  const path = join(scratchFolder(), "s");
+  const listener = createServer({ allowHalfOpen: true }).listen(path);
+  const socket = connect({ path, allowHalfOpen: true });
+  const [accepted] = await once(listener, "connection");
+  listener.close();
+  const peers = {
+    server: new Peer(accepted, { ...IDLE, ...serving }),
+    client: new Peer(socket, { ...IDLE, ...asking }),
+  };
+  onTestFinished(() => peers.client.destroy());
+  return { ...peers, socket };
+}
+
+test("a result, no result, an error with data and a bug each come back as such", async () => {
+  const circular = {};
+  circular.self = circular;
+  const methods = {
+    echo: (params) => params,
+    nothing() {},
+    refuse: () => Promise.reject(new RpcError(-32016, "No.", { gate: "policy" })),
+    bug: () => methods.missing(),
+    circular: () => circular,
+  };
+  const { client } = await pair({ onRequest: (method, params) => methods[method](params) });
+  expect(await client.request("echo", { a: 1 })).toEqual({ a: 1 });
+  expect(await client.request("nothing", {})).toBe(null);
+  const refusal = await client.request("refuse", {}).catch((error) => error);
+  expect(refusal).toBeInstanceOf(RpcError);
+  expect(refusal).toMatchObject({ code: -32016, message: "No.", data: { gate: "policy" } });
+  for (const method of ["bug", "circular"])
+    await expect(client.request(method, {})).rejects.toMatchObject({ code: CODE.internal });
+});
+
+test.each(["before", "after"])("a signal that aborts %s the request is sent reaches its handler", async (when) => {
+  const controller = new AbortController();
+  if (when === "before") controller.abort();
+  const { client } = await pair({
+    onRequest: (_method, _params, signal) => {
+      controller.abort();
+      return signal.aborted ? "heard" : new Promise((done) => signal.addEventListener("abort", () => done("heard")));
+    },
+  });
+  expect(await client.request("wait", {}, controller.signal)).toBe("heard");
+});
+
+test("messages that came together keep their order, and one's promises run before the next begins", async () => {
+  const seen = [];
+  const { client, socket } = await pair({
+    onNotification: (_method, { n }) => {
+      seen.push(n);
+      void Promise.resolve().then(() => seen.push(-n));
+      if (n === 2) throw new Error("a listener's bug");
+    },
+  });
+  socket.cork();
+  for (let n = 1; n <= 200; n++) void client.notify("note", { n });
+  socket.uncork();
+  await client.request("last", {});
+  expect(seen).toEqual(Array.from({ length: 200 }, (_, index) => [index + 1, -index - 1]).flat());
+});
+
+test("answers that came before a close are kept, and the other requests fail", async () => {
+  const { client, server } = await pair({
+    onRequest: (method) => (method === "hang" ? new Promise(() => {}) : method),
+  });
+  const hung = client.request("hang", {}).catch((error) => error);
+  expect(await client.request("quick", {})).toBe("quick");
+  server.destroy();
+  expect(await hung).toBeInstanceOf(RpcError);
+  await client.closed;
+  await expect(client.request("late", {})).rejects.toThrow("closed");
+});
