@@ -1,4 +1,4 @@
-import { type ChildProcess, fork } from "node:child_process";
+import { type ChildProcess, execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -39,6 +39,9 @@ export class Stand {
     const subject = new Subject();
     this.#subjects.push(subject);
     subject.home.write("project/src/sample.js", this.#code.slice(0, 5000));
+    // A turn in a repository does more than one outside.
+    for (const args of ["init -q", "add -A", "-c user.name=bench -c user.email=bench@example.com commit -qm Start"])
+      execFileSync("git", args.split(" "), { cwd: subject.project, env: subject.home.env });
     subject.install(this.port, size);
     await subject.start();
     return subject;
