@@ -2,21 +2,58 @@ import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "nod
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { errorCode } from "./system-error.ts";
 
+/** As Linux has it. */
+const MAX_LINKS = 40;
+const MAX_MISSING = 64;
+
 /** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
 export function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
-/** Where an absolute path leads, symlinks resolved, whether or not it exists yet. Throws on a loop of links. */
+/**
+ * Where an absolute path leads, symlinks resolved, whether or not it exists yet. Throws on a loop of links, and on more
+ * missing folders than any real path has, since every later check of it grows with the square of their number.
+ */
 export function resolveLinks(path: string): string {
   try {
     return realpathSync.native(path);
   } catch (error) {
     const code = errorCode(error);
     if (code !== "ENOENT" && code !== "ENOTDIR") throw error;
-    const parent = resolveLinks(dirname(path));
-    return code === "ENOTDIR" ? join(parent, basename(path)) : resolveMissing(parent, basename(path));
+    return resolveMissing(isAbsolute(path) ? path : process.cwd() + sep + path);
   }
+}
+
+/** Walks down as the system would. A link whose target is missing still decides where a write would land. */
+function resolveMissing(path: string): string {
+  const ahead = path.split(sep).reverse();
+  const missing: string[] = [];
+  let found: string = sep;
+  let links = 0;
+  for (let name = ahead.pop(); name !== undefined; name = ahead.pop()) {
+    if (name === "" || name === ".") continue;
+    if (name === "..") {
+      if (missing.pop() === undefined) found = dirname(found);
+      continue;
+    }
+    const stats = missing.length > 0 ? undefined : lstatSync(join(found, name), { throwIfNoEntry: false });
+    if (stats?.isDirectory()) found = join(found, name);
+    else if (!stats?.isSymbolicLink()) {
+      if (missing.push(name) > MAX_MISSING) throw systemError("ENAMETOOLONG");
+    } else {
+      if (++links > MAX_LINKS) throw systemError("ELOOP");
+      const target = readlinkSync(join(found, name));
+      if (isAbsolute(target)) found = sep;
+      ahead.push(...target.split(sep).reverse());
+    }
+  }
+  // For the letter case that the disk has.
+  return join(realpathSync.native(found), ...missing);
+}
+
+function systemError(code: string): Error {
+  return Object.assign(new Error(code), { code });
 }
 
 /**
@@ -43,14 +80,6 @@ function resolveBelow(parent: string, name: string): string {
     // The slower way tells the errors apart.
   }
   return resolveLinks(here);
-}
-
-function resolveMissing(parent: string, name: string): string {
-  const here = join(parent, name);
-  // A link whose target is missing still decides where a write would land.
-  if (!lstatSync(here, { throwIfNoEntry: false })?.isSymbolicLink()) return here;
-  const target = readlinkSync(here);
-  return resolveLinks(isAbsolute(target) ? target : parent + sep + target);
 }
 
 /** A path from a file that people write: `~` is the home folder, and a relative path starts at `base`. */

@@ -34,6 +34,12 @@ const UNKNOWN: Withheld = {
   reason: "The policy excludes some files, and this could be any of them; send the file's file: URI as uri.",
 };
 
+const UNRESOLVED: Withheld = {
+  rule: "exclude",
+  reason:
+    "The document's path cannot be followed, so it could be an excluded file; check it for a loop of links, or a folder that cannot be read.",
+};
+
 /** Says whether a file that a client names by URI may reach a model. */
 export class Documents {
   readonly #policies: Policies;
@@ -51,7 +57,7 @@ export class Documents {
   judgeDocument(session: Session, uri: string | undefined): Withheld | undefined {
     const named = uri === undefined ? undefined : this.#named(session.cwd, uri);
     const places = named && locate(named);
-    if (!places) return this.#unknown();
+    if (!places) return this.#unknown(named ? UNRESOLVED : UNKNOWN);
     const inside = named.scheme === "untitled:" || places.every(({ resolved }) => isInside(session.root, resolved));
     if (inside) return this.#anyExcluded(session, places);
     return named.scheme === "file:" ? OUTSIDE : this.#unknown();
@@ -80,8 +86,8 @@ export class Documents {
     return undefined;
   }
 
-  #unknown(): Withheld | undefined {
-    return this.#policies.standing.inForce?.exclusions.none ? undefined : UNKNOWN;
+  #unknown(withheld: Withheld = UNKNOWN): Withheld | undefined {
+    return this.#policies.standing.inForce?.exclusions.none ? undefined : withheld;
   }
 
   #excluded(session: Session, place: Place): Withheld | undefined {

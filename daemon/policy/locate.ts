@@ -49,8 +49,7 @@ export function locate({ given, readings }: Named): Place[] | undefined {
 /** Every file that an attachment's URI may mean: editors add line ranges, and put a selection's path in the query. */
 export function locateAttachment(cwd: string, uri: string): Place[] | undefined {
   const inQuery = URL.canParse(uri) ? [...new URL(uri).searchParams.values()].slice(0, 16) : [];
-  const [first, ...others] = [uri, ...inQuery]
-    .flatMap((each) => [each, each.replace(LINE_RANGE, "")])
+  const [first, ...others] = [...new Set([uri, ...inQuery].flatMap((each) => [each, each.replace(LINE_RANGE, "")]))]
     .map((each) => readUri(cwd, each))
     .map((named) => named && locate(named));
   return first && [first, ...others].flatMap((places) => places ?? []);

@@ -1,5 +1,6 @@
-import { dirname, relative } from "node:path";
-import { isInside, repositoryRoot } from "../paths.ts";
+import { existsSync } from "node:fs";
+import { relative } from "node:path";
+import { isInside } from "../paths.ts";
 import type { Exclusions } from "./exclusions.ts";
 
 /** A session's folder, as its client named it and with symlinks resolved. */
@@ -43,7 +44,13 @@ export function findExclusion(
   return undefined;
 }
 
+/** The nearest comes first. It looks from the top, so that the folders below a missing one cost nothing. */
 export function repositoriesAbove(path: string): string[] {
-  const top = path === "/" ? undefined : repositoryRoot(dirname(path));
-  return top === undefined ? [] : [top, ...repositoriesAbove(top)];
+  const tops: string[] = [];
+  for (let end = 0; end >= 0 && end < path.length - 1; end = path.indexOf("/", end + 1)) {
+    const folder = path.slice(0, end) || "/";
+    if (existsSync(`${folder}/.git`)) tops.unshift(folder);
+    else if (!existsSync(folder)) break;
+  }
+  return tops;
 }

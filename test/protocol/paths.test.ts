@@ -16,3 +16,19 @@ test("the quick way for many paths leads where the usual way does", () => {
   }
   expect(() => resolveOnce(`${top}/loop/a`)).toThrow("ELOOP");
 });
+
+test("a missing path leads where its links say, and one without end is an error", () => {
+  const top = scratchFolder();
+  mkdirSync(`${top}/a/b`, { recursive: true });
+  writeFileSync(`${top}/file`, "");
+  symlinkSync("a/b", `${top}/link`);
+  symlinkSync(`${top}/a/new`, `${top}/dangling`);
+  symlinkSync("missing/../loop", `${top}/loop`);
+  const paths = ["link/../x", "dangling/y", "missing/../link/z", "file/x", "./a//b/./x/"];
+  expect(paths.map((path) => resolveLinks(`${top}/${path}`))).toEqual(
+    ["a/x", "a/new/y", "a/b/z", "file/x", "a/b/x"].map((path) => `${top}/${path}`),
+  );
+  expect(resolveLinks(top + "/m".repeat(64))).toBe(top + "/m".repeat(64));
+  expect(() => resolveLinks(top + "/m".repeat(65))).toThrow("ENAMETOOLONG");
+  expect(() => resolveLinks(`${top}/loop`)).toThrow("ELOOP");
+});
