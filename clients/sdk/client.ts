@@ -66,7 +66,8 @@ export class GarrisonClient {
         client.close();
         if (late || tries === GREETING_TRIES) {
           const { log } = findPlaces(options.env ?? process.env);
-          const message = `The daemon is running but does not answer. If this goes on, end it: its pid is in ${log}.`;
+          const why = late ? "" : " It closes new connections, as it does once 1,024 are open: close some clients.";
+          const message = `The daemon is running but does not answer.${why} If this goes on, end it: its pid is in ${log}.`;
           throw new Error(message, { cause: error });
         }
       } finally {

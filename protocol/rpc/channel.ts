@@ -7,6 +7,7 @@ import { isTooIntricate } from "./shape.ts";
 
 const MAX_UNSENT_BYTES = 1024 * 1024;
 const MAX_UNDISPATCHED = 64;
+const LINES_PER_TURN = 64;
 const PROBE_MS = 500;
 const SENT: Promise<void> = Promise.resolve();
 
@@ -25,6 +26,7 @@ export class Channel {
   readonly #socket: Socket;
   readonly #rooms: Rooms | undefined;
   readonly #hangUp = (): void => void this.#socket.destroy();
+  #resting = false;
   #drained: Promise<void> | undefined;
 
   constructor(socket: Socket, { onFrame, onEnd, rooms }: ChannelOptions) {
@@ -43,7 +45,7 @@ export class Channel {
     };
     socket.on("close", () => rooms?.unfinished.hold(dropLine, 0));
     socket.on("data", (chunk: Buffer) => {
-      lines.push(chunk);
+      lines.push(rooms ? this.#share(chunk) : chunk);
       rooms?.unfinished.hold(dropLine, lines.held);
       this.inbox.work();
       this.#regulate();
@@ -76,9 +78,25 @@ export class Channel {
     return this.#drained;
   }
 
+  /** One read may hold thousands of lines. Those past a connection's share are put back for the event loop's next turn. */
+  #share(chunk: Buffer): Buffer {
+    let end = 0;
+    for (let lines = 0; lines < LINES_PER_TURN; lines++) {
+      end = chunk.indexOf(0x0a, end) + 1;
+      if (end === 0 || end === chunk.length) return chunk;
+    }
+    this.#resting = true;
+    this.#socket.pause().unshift(chunk.subarray(end));
+    setImmediate(() => {
+      this.#resting = false;
+      this.#regulate();
+    });
+    return chunk.subarray(0, end);
+  }
+
   #regulate(): void {
     const unread = this.#rooms !== undefined && this.#socket.writableLength > MAX_UNSENT_BYTES;
-    if (unread || this.inbox.size > MAX_UNDISPATCHED) this.#socket.pause();
+    if (unread || this.#resting || this.inbox.size > MAX_UNDISPATCHED) this.#socket.pause();
     else if (this.#socket.isPaused()) this.#socket.resume();
   }
 
