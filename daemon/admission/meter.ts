@@ -48,9 +48,10 @@ export class Meter {
       usage = answer.usage;
       return answer;
     } catch (error) {
-      // A provider bills for a prompt that it had read when the call was aborted, and reports nothing.
-      if (error instanceof ModelFailure) usage = error.details.usage;
-      else if (sent) usage = { input, output: estimateTokens(call.streamed?.() ?? 0), estimated: true };
+      // A provider bills for a prompt that it had read when the call was aborted or cut off, and reports nothing.
+      const output = Math.min(prepared.maxOutputTokens, estimateTokens(call.streamed?.() ?? 0));
+      if (error instanceof ModelFailure && !error.details.unanswered) usage = error.details.usage;
+      else if (sent) usage = { input, output, estimated: true };
       throw error;
     } finally {
       const usd = reservation?.settle(usage) ?? 0;

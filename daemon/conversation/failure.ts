@@ -7,6 +7,8 @@ export interface FailureDetails {
   readonly retryAfterMs?: number | undefined;
   /** What the call cost, when the provider had begun to answer. Absent when it did no work. */
   readonly usage?: Usage | undefined;
+  /** The request went out and nothing came back, so the provider may have billed for it. */
+  readonly unanswered?: boolean | undefined;
   /** The provider's own words, bounded. They may quote the prompt, so they are never logged or sealed. */
   readonly detail?: string | undefined;
 }

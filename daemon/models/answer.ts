@@ -18,6 +18,7 @@ export class Answer {
   ended = false;
   readonly #read: (payload: unknown) => Reading | undefined;
   readonly #requestBytes: number;
+  readonly #maxOutputTokens: number;
   readonly #calls = new CallAssembly();
   readonly #thoughts = new ThoughtRecord();
   #answerBytes = 0;
@@ -26,9 +27,10 @@ export class Answer {
   #stop: ChatAnswer["stop"] | undefined;
   #declined = false;
 
-  constructor(read: (payload: unknown) => Reading | undefined, requestBytes: number) {
+  constructor(read: (payload: unknown) => Reading | undefined, requestBytes: number, maxOutputTokens: number) {
     this.#read = read;
     this.#requestBytes = requestBytes;
+    this.#maxOutputTokens = maxOutputTokens;
   }
 
   takeEvent({ event, data }: EventSourceMessage): readonly Delta[] {
@@ -62,7 +64,9 @@ export class Answer {
     const { input = 0, cacheWrite = 0, cacheRead = 0, output = 0 } = this.#counts;
     const read = input + cacheWrite + cacheRead;
     const final = (this.ended || this.#stop !== undefined) && output > 0;
-    const written = final ? output : Math.max(output, estimateTokens(this.#answerBytes + this.#calls.bytes));
+    // Only what the provider reports may pass the reservation.
+    const guess = Math.min(this.#maxOutputTokens, estimateTokens(this.#answerBytes + this.#calls.bytes));
+    const written = final ? output : Math.max(output, guess);
     return {
       input: read || estimateTokens(this.#requestBytes),
       output: written,

@@ -27,6 +27,7 @@ export interface Call {
   /** Throws while there is no usable key. */
   readonly access: () => Access;
   readonly body: Buffer;
+  readonly maxOutputTokens: number;
   readonly maxBytes?: number | undefined;
   read(payload: unknown): Reading | undefined;
 }
@@ -39,7 +40,7 @@ export async function attempt(call: Call, deliver: Deliver, signal: Signal): Pro
   signal.throwIfAborted();
   const { endpoint, body, maxBytes } = call;
   const access = call.access();
-  const answer = new Answer(call.read, body.length);
+  const answer = new Answer(call.read, body.length, call.maxOutputTokens);
   let begun = false;
   let stream: EventStream | undefined;
 
@@ -73,7 +74,11 @@ export async function attempt(call: Call, deliver: Deliver, signal: Signal): Pro
 
 function asFailure(error: unknown, providerName: string, access: Access, usage: Usage | undefined): unknown {
   if (error instanceof HttpFailure) {
-    return new ModelFailure(`Provider "${providerName}": ${error.message}`, { retryable: error.retryable, usage });
+    return new ModelFailure(`Provider "${providerName}": ${error.message}`, {
+      retryable: error.retryable,
+      unanswered: error.unanswered,
+      usage,
+    });
   }
   if (!(error instanceof Fault)) return error;
   const { retryable, retryAfterMs } = error;

@@ -45,7 +45,8 @@ export function remoteModel(provider: RemoteProvider, { http, env }: RemoteDepen
       return {
         bytes: body.length,
         maxOutputTokens,
-        send: (signal: Signal) => run({ providerName: provider.name, endpoint, access, body, maxBytes, read }, signal),
+        send: (signal: Signal) =>
+          run({ providerName: provider.name, endpoint, access, body, maxOutputTokens, maxBytes, read }, signal),
       };
     };
   }

@@ -96,6 +96,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   onResponseError(_: Controller, error: Error): void {
     this.#ended = true;
     const failure = transportFailure(error, this.#peer);
+    failure.unanswered = this.#controller !== undefined && this.#head.status === 0;
     if (this.#sinking) void this.#sinking.then(() => this.#fail(failure));
     else this.#fail(failure);
   }

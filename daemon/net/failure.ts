@@ -5,6 +5,8 @@ export class HttpFailure extends Error {
   override readonly name = "HttpFailure";
   /** Whether the same request may succeed later. */
   readonly retryable: boolean;
+  /** The request had gone out, and no status came back, so the server may have acted on it. */
+  unanswered = false;
 
   constructor(message: string, retryable: boolean) {
     super(message);
