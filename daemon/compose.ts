@@ -1,4 +1,5 @@
 import { type Environment, findPlaces, makePrivateFolder } from "../protocol/home.ts";
+import { causeOf } from "../protocol/system-error.ts";
 import { VERSION } from "../protocol/version.ts";
 import { Admission } from "./admission/admission.ts";
 import type { Gate } from "./admission/gate.ts";
@@ -77,7 +78,7 @@ async function build(options: DaemonOptions, defer: Surroundings["defer"]): Prom
   defer(lock.release);
 
   const governance = await loadGovernance(await layFoundation({ env, places, migrations, clock, defer }));
-  const { config, policies, poller, trail, shipper, log } = governance;
+  const { config, policies, poller, trail, shipper, store, log } = governance;
   const gates = listGates(governance);
   const governed = governModels(
     governance,
@@ -87,7 +88,16 @@ async function build(options: DaemonOptions, defer: Surroundings["defer"]): Prom
   defer(() => completions.close());
   const turns = equipTurns(governed);
 
+  const mendStore = (): void => {
+    try {
+      if (lock.held() && store.putBack()) log.warn("the database was deleted, and has been written back");
+    } catch (error) {
+      log.error({ cause: causeOf(error) }, "the database was deleted, and cannot be written back");
+    }
+  };
+  defer(mendStore);
   const heartbeat = new Heartbeat(clock, (woke) => {
+    mendStore();
     policies.save();
     turns.sessions.settle();
     trail.outage();

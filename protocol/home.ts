@@ -17,6 +17,8 @@ export interface Places {
   /** The folder of the database, the trail, the key and the lock. */
   readonly data: string;
   readonly database: string;
+  /** What the database could not take yet. */
+  readonly spare: string;
   readonly trail: string;
   readonly key: string;
   readonly lock: string;
@@ -43,6 +45,7 @@ export function findPlaces(env: Environment): Places {
     systemConfig: "/etc/garrison/garrison.toml",
     data,
     database: join(data, "garrison.db"),
+    spare: join(data, "garrison.spare"),
     trail: join(data, "trail.jsonl"),
     key: join(data, "install.key"),
     lock: join(data, "garrison.lock"),

@@ -6,6 +6,7 @@ import type { UsageResult } from "../../protocol/rpc/usage.ts";
 import { type Clock, DAY_MS } from "../conversation/clock.ts";
 import { totalTokens, type Usage } from "../conversation/usage.ts";
 import type { Policies } from "../policy/policies.ts";
+import type { Spare } from "../store/spare.ts";
 import type { Charge, SpendRows } from "../store/spend.ts";
 import { type CapName, capsFor, type Need, nearlySpent, shortfall } from "./caps.ts";
 import { Ledger, type Storing } from "./ledger.ts";
@@ -47,11 +48,11 @@ export class Budgets {
   readonly #turnedAway = new Map<Spender["kind"], Need>();
   #today = { number: Number.NaN, name: "" };
 
-  constructor(policies: Policies, rows: SpendRows, clock: Clock) {
+  constructor(policies: Policies, rows: SpendRows, spare: Spare, clock: Clock) {
     this.#policies = policies;
     this.#rows = rows;
     this.#clock = clock;
-    this.#ledger = new Ledger(rows);
+    this.#ledger = new Ledger(rows, spare);
   }
 
   /** Whether anything is left. Except for a completion, which is about to find out, it also asks whether the store would take a reservation. */

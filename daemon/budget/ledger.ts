@@ -1,4 +1,5 @@
 import { failureOf, type StoreUnavailable } from "../store/database.ts";
+import type { Spare } from "../store/spare.ts";
 import type { Charge, SpendRows } from "../store/spend.ts";
 
 /** Settled charges wait this long to share a write. A crash meanwhile charges their reservations instead. */
@@ -6,6 +7,13 @@ const FLUSH_MS = 20;
 const RETRY_MS = 1000;
 /** Of the event loop. An idle one takes microseconds; a busy one brings more holds to share the commit. */
 const GATHERING_TURNS = 4;
+const SPARE_NAME = "spend";
+
+/** Settlements that the store has not taken. */
+interface Unflushed {
+  readonly settled: readonly number[];
+  readonly charges: readonly Charge[];
+}
 
 export interface Balance {
   readonly spent: number;
@@ -29,6 +37,7 @@ const monthOf = (day: string): string => day.slice(0, 7);
 /** What was spent and what is held, in memory and ahead of the store, so that a completion never reads it. */
 export class Ledger {
   readonly #rows: SpendRows;
+  readonly #spare: Spare;
   readonly #tokensByDay = new Map<string, number>();
   readonly #usdByMonth = new Map<string, number>();
   readonly #holds = new Set<Hold>();
@@ -40,12 +49,15 @@ export class Ledger {
   #nextId = 1;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(rows: SpendRows) {
+  constructor(rows: SpendRows, spare: Spare) {
     this.#rows = rows;
+    this.#spare = spare;
     for (const { day, tokens, usd } of rows.meteredDays()) this.#count(day, tokens, usd);
+    const { settled = [], charges = [] } = spare.get<Unflushed>(SPARE_NAME) ?? {};
+    for (const charge of charges) this.settle({ charge, id: 0, stored: false }, charge);
     for (const left of rows.reservations()) {
       this.#nextId = Math.max(this.#nextId, left.id + 1);
-      this.settle({ ...left, stored: true }, left.charge);
+      this.settle({ ...left, stored: true }, settled.includes(left.id) ? undefined : left.charge);
     }
   }
 
@@ -109,10 +121,13 @@ export class Ledger {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (this.#settled.length === 0 && this.#unwritten.size === 0) return;
-    if (failureOf(() => this.#rows.settle(this.#settled, [...this.#unwritten.values()]))) {
+    const charges = [...this.#unwritten.values()];
+    if (failureOf(() => this.#rows.settle(this.#settled, charges))) {
+      this.#spare.set(SPARE_NAME, { settled: [...this.#settled], charges } satisfies Unflushed);
       this.#timer = setTimeout(() => this.flush(), RETRY_MS).unref();
       return;
     }
+    this.#spare.set(SPARE_NAME, undefined);
     this.#settled = [];
     this.#unwritten.clear();
   }

@@ -7,6 +7,7 @@ import type { Log } from "../conversation/log.ts";
 import { createHttpClient, type HttpClient } from "../net/client.ts";
 import { Store } from "../store/database.ts";
 import { Fact } from "../store/facts.ts";
+import { Spare } from "../store/spare.ts";
 import { derivedKey, loadInstall } from "../trail/install.ts";
 import { Cursor, type Position } from "../trail/shipping/cursor.ts";
 import { Shipper } from "../trail/shipping/shipper.ts";
@@ -27,6 +28,7 @@ export interface Foundation extends Surroundings {
   readonly log: Log;
   readonly http: HttpClient;
   readonly store: Store;
+  readonly spare: Spare;
   readonly installId: string;
   readonly namer: Namer;
   readonly trail: Trail;
@@ -45,9 +47,10 @@ export async function layFoundation(surroundings: Surroundings): Promise<Foundat
   defer(() => http.close());
   const store = new Store(places.database, surroundings.migrations);
   defer(() => store.close());
+  const spare = new Spare(places.spare);
 
   const install = loadInstall(places.key, store);
-  const trail = await Trail.open({ path: places.trail, install, store, clock, log });
+  const trail = await Trail.open({ path: places.trail, install, store, spare, clock, log });
   defer(() => trail.close());
   if (install.lostDatabase) await trail.sealEventually({ kind: "recovery", event: "new_database" });
 
@@ -57,5 +60,5 @@ export async function layFoundation(surroundings: Surroundings): Promise<Foundat
   await shipper.start();
 
   const namer = placeholders(derivedKey(install, "placeholders"));
-  return { ...surroundings, config, log, http, store, installId: install.id, namer, trail, shipper };
+  return { ...surroundings, config, log, http, store, spare, installId: install.id, namer, trail, shipper };
 }

@@ -31,7 +31,7 @@ export async function loadGovernance(foundation: Foundation): Promise<Governance
   await changes.sealUnsealed();
   const poller = new Poller({ ...foundation, trust: config.trust, policies, changes });
   defer(() => poller.close());
-  const budgets = new Budgets(policies, new SpendRows(store), clock);
+  const budgets = new Budgets(policies, new SpendRows(store), foundation.spare, clock);
   defer(() => budgets.close());
   const documents = new Documents(policies, resolveLinks(foundation.places.user));
   return { ...foundation, policies, changes, poller, budgets, documents, turnRows: new TurnRows(store) };

@@ -1,51 +1,32 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite, { type Statement } from "better-sqlite3";
-import { Unusable } from "../../protocol/exit.ts";
-import { causeOf, errorCode } from "../../protocol/system-error.ts";
-import { migrate, readMigrations, schemaVersion } from "./migrate.ts";
+import { readMigrations } from "./migrate.ts";
+import { open } from "./open.ts";
+import { StoreUnavailable } from "./unavailable.ts";
 import { WriteBehind } from "./write-behind.ts";
 
-const START_WAIT_MS = 2000;
 const PATIENCE_MS = 1000;
 const RETRY_MS = 25;
-const DAMAGED = /^SQLITE_(CORRUPT|NOTADB)/;
 
-/** The database failed. The message is a clause that says how, and then what to do. */
-export class StoreUnavailable extends Error {
-  override readonly name = "StoreUnavailable";
-  readonly busy: boolean;
-  readonly damaged: boolean;
-
-  constructor(code: string) {
-    super(explain(code));
-    this.busy = code.startsWith("SQLITE_BUSY");
-    this.damaged = DAMAGED.test(code);
-  }
-}
-
-function explain(code: string): string {
-  if (/^SQLITE_(BUSY|LOCKED)/.test(code)) return "another process has locked the database; close it and try again";
-  if (code === "SQLITE_FULL") return "the database's disk is full; free some space";
-  if (/^SQLITE_(READONLY|CANTOPEN)/.test(code))
-    return "the database cannot be written; check that its folder is not read-only, then run `garrison restart`";
-  if (DAMAGED.test(code)) return "the database is damaged; run `garrison repair`, which keeps all that can be read";
-  return `the database failed with ${code}; check its disk and permissions, then run \`garrison restart\``;
-}
+export { StoreUnavailable };
 
 /** The one connection to SQLite. It is synchronous, so it never waits on a lock: that would stall every session. */
 export class Store {
-  readonly #database: Sqlite.Database;
+  readonly #path: string;
+  readonly #migrations: readonly string[];
+  #database!: Sqlite.Database;
   readonly #behind: WriteBehind;
   readonly #statements = new Map<string, Statement>();
-  readonly #transaction: Sqlite.Transaction<(steps: () => unknown) => unknown>;
+  #transaction!: Sqlite.Transaction<(steps: () => unknown) => unknown>;
   /** Once damage is met, nothing more is written: that could spread it, and status would not see it. */
   #damage: StoreUnavailable | undefined;
 
   constructor(path: string, migrationsFolder: string) {
-    this.#database = open(path, readMigrations(migrationsFolder));
+    this.#path = path;
+    this.#migrations = readMigrations(migrationsFolder);
     this.#behind = new WriteBehind(path);
-    this.#transaction = this.#database.transaction((steps: () => unknown) => steps());
+    this.#connect();
   }
 
   get<Row>(sql: string, ...values: unknown[]): Row | undefined {
@@ -88,8 +69,27 @@ export class Store {
     return failureOf(() => this.atomically(() => {}));
   }
 
+  /** If the file was deleted, writes it back from the open copy, which would go with this process. True if it did. */
+  putBack(): boolean {
+    if (existsSync(this.#path)) return false;
+    const draft = `${this.#path}.restoring`;
+    writeFileSync(draft, "", { mode: 0o600 });
+    this.#database.prepare("VACUUM INTO ?").run(draft);
+    this.#database.close();
+    for (const part of ["-wal", "-shm"]) rmSync(this.#path + part, { force: true });
+    renameSync(draft, this.#path);
+    this.#connect();
+    return true;
+  }
+
   close(): void {
     this.#database.close();
+  }
+
+  #connect(): void {
+    this.#database = open(this.#path, this.#migrations);
+    this.#transaction = this.#database.transaction((steps: () => unknown) => steps());
+    this.#statements.clear();
   }
 
   #guarded<Result>(steps: () => Result): Result {
@@ -118,40 +118,5 @@ export function failureOf(steps: () => unknown): StoreUnavailable | undefined {
   } catch (error) {
     if (error instanceof StoreUnavailable) return error;
     throw error;
-  }
-}
-
-function open(path: string, migrations: readonly string[]): Sqlite.Database {
-  let database: Sqlite.Database | undefined;
-  try {
-    // SQLite gives its WAL and index files the mode of this one.
-    if (!existsSync(path)) writeFileSync(path, "", { mode: 0o600 });
-    refuseNewer(path, migrations.length);
-    database = new Sqlite(path, { timeout: START_WAIT_MS });
-    database.pragma("journal_mode = WAL");
-    // A commit survives a killed process without a sync. A power cut may lose the last few; the trail syncs its own.
-    database.pragma("synchronous = NORMAL");
-    migrate(database, migrations);
-    database.pragma("busy_timeout = 0");
-    return database;
-  } catch (error) {
-    database?.close();
-    if (error instanceof Sqlite.SqliteError) throw new Unusable(`Cannot open ${path}: ${explain(error.code)}.`);
-    if (errorCode(error)?.startsWith("ERR_") !== false) throw error;
-    throw new Unusable(`Cannot create ${path}: ${causeOf(error)}.`);
-  }
-}
-
-// Read-only, because closing a connection that may write would fold the WAL into the file.
-function refuseNewer(path: string, known: number): void {
-  const database = new Sqlite(path, { readonly: true, timeout: START_WAIT_MS });
-  try {
-    const found = schemaVersion(database);
-    if (found <= known) return;
-    throw new Unusable(
-      `${path} was written by a newer Garrison (schema ${found}; this one knows ${known}) and was left untouched. Upgrade Garrison.`,
-    );
-  } finally {
-    database.close();
   }
 }

@@ -1,6 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { EntryFields } from "../../protocol/trail/line.ts";
 import { failureOf, type Store } from "../store/database.ts";
 import { Fact } from "../store/facts.ts";
+import type { Spare } from "../store/spare.ts";
+
+const NAME = "trail.backlog";
 
 export interface Owed {
   /** Refusals that went unsealed. */
@@ -9,14 +13,16 @@ export interface Owed {
   readonly entries: readonly EntryFields[];
 }
 
-/** What the trail is owed after an outage. It is stored if it can be, so that a restart meanwhile does not lose it. */
+/** What the trail is owed after an outage. It is stored, so that a restart meanwhile does not lose it. */
 export class Backlog {
   readonly #fact: Fact<Owed>;
+  readonly #spare: Spare;
   #owed: Owed;
 
-  constructor(store: Store) {
-    this.#fact = new Fact(store, "trail.backlog");
-    this.#owed = this.#fact.get() ?? { refusals: 0, entries: [] };
+  constructor(store: Store, spare: Spare) {
+    this.#fact = new Fact(store, NAME);
+    this.#spare = spare;
+    this.#owed = spare.get<Owed>(NAME) ?? this.#fact.get() ?? { refusals: 0, entries: [] };
   }
 
   get owed(): Owed {
@@ -35,6 +41,11 @@ export class Backlog {
     this.#set({ ...this.#owed, entries: [...this.#owed.entries, fields] });
   }
 
+  /** For what every try at ending an outage may find again. */
+  deferOnce(fields: EntryFields): void {
+    if (!this.#owed.entries.some((entry) => isDeepStrictEqual(entry, fields))) this.defer(fields);
+  }
+
   /** Takes off what has now been sealed. More may have been added since. */
   clear(sealed: Owed): void {
     if (this.empty) return;
@@ -46,6 +57,9 @@ export class Backlog {
 
   #set(owed: Owed): void {
     this.#owed = owed;
-    failureOf(() => this.#fact.set(owed));
+    // The spare first, since a start believes it. The count fits there even if all the entries do not.
+    let kept = owed.entries.length;
+    while (!this.#spare.set(NAME, { ...owed, entries: owed.entries.slice(0, kept) }) && kept > 0) kept >>= 1;
+    if (!failureOf(() => this.#fact.set(owed))) this.#spare.set(NAME, undefined);
   }
 }

@@ -5,6 +5,7 @@ import type { Clock } from "../conversation/clock.ts";
 import type { Log } from "../conversation/log.ts";
 import type { Store } from "../store/database.ts";
 import { Fact } from "../store/facts.ts";
+import type { Spare } from "../store/spare.ts";
 import { Backlog } from "./backlog.ts";
 import { Chain, type Mark, TrailDamaged, TrailTouched } from "./chain.ts";
 import { Doubt } from "./doubt.ts";
@@ -23,6 +24,7 @@ export interface TrailDependencies {
   readonly path: string;
   readonly install: Install;
   readonly store: Store;
+  readonly spare: Spare;
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -51,6 +53,8 @@ export class Custody {
   /** The entries that the file must hold, as far as they are known. */
   #chain: Chain | undefined;
   #opened = false;
+  /** It stands for the last checkpoint until this daemon has signed one. */
+  #openedFrom: Mark | undefined;
   #outage: Outage | undefined;
   #foundDamaged: string | undefined;
 
@@ -60,7 +64,7 @@ export class Custody {
     this.#chain = Chain.from(mark.get());
     this.signer = new Signer(deps.path, deps.install.privateKey, mark);
     this.#doubt = new Doubt(deps.store);
-    this.backlog = new Backlog(deps.store);
+    this.backlog = new Backlog(deps.store, deps.spare);
   }
 
   get chain(): Chain | undefined {
@@ -142,11 +146,13 @@ export class Custody {
     if (this.#opened && !this.#file?.isUntouched()) this.#doubt.set(true);
     await this.close();
     const known = this.#chain?.head.seq ? this.#chain.mark() : undefined;
-    const found = await inspect(path, install, (this.#opened && this.signer.latest?.mark) || known, this.#doubt.raised);
+    if (!this.#opened) this.#openedFrom = known;
+    const signed = (this.#opened && this.signer.latest?.mark) || this.#openedFrom;
+    const found = await inspect(path, install, signed, this.#doubt.raised);
     if (this.#opened && known && found.chain.head.hash !== known.head.hash) {
       throw new TrailDamaged("it no longer ends with the last entry that was sealed");
     }
-    for (const entry of noteFindings(path, found)) this.backlog.defer(entry);
+    for (const entry of noteFindings(path, found)) this.backlog.deferOnce(entry);
     const file = new TrailFile(path, found);
     [this.#file, this.#chain, this.#opened] = [file, file.chain, true];
     this.#doubt.set(false);

@@ -22,6 +22,21 @@ test("a disk that takes no more refuses all work and says so, and heals when it 
   expect(rig.trail("recovery").find(({ event }) => event === "outage").unsealedRefusals).toBe(3);
 });
 
+test.each(["SIGTERM", "SIGKILL"])(
+  "the refusals of an outage are still counted after a %s during it",
+  async (signal) => {
+    const { siege, rig } = await besiege();
+    const session = await rig.session();
+    execFileSync("prlimit", [`--pid=${siege.daemon.pid}`, `--fsize=${readFileSync(rig.places.trail).length + 20}:`]);
+    for (let count = 0; count < 5; count++) expect((await siege.refuse(session)).decision).toBe("audit_degraded");
+    siege.daemon.kill(signal);
+    await siege.daemon.exited;
+    await siege.serve();
+    await siege.holds();
+    expect(rig.trail("recovery").filter(({ event }) => event === "outage")).toMatchObject([{ unsealedRefusals: 5 }]);
+  },
+);
+
 test("a read-only home stops a start, and status says so", async () => {
   const { siege, rig } = await besiege();
   await rig.cli("stop");

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { repairDatabase, serve } from "../../../daemon/main.ts";
 import { EXIT } from "../../../protocol/exit.ts";
@@ -12,8 +13,11 @@ export function run(): Promise<number> {
 /** `garrison repair` is here because it too runs the daemon's code in this process: no daemon may be able to start. */
 export async function repair(options: Reporting): Promise<number> {
   await stopDaemon();
-  const salvaged = repairDatabase(findPlaces(process.env), migrations());
+  const places = findPlaces(process.env);
+  const salvaged = repairDatabase(places, migrations());
   report(options, { repaired: salvaged !== undefined, ...salvaged }, () => {
+    if (!existsSync(places.database))
+      return `There is no database at ${places.database}. The next start makes one, with no policy.`;
     if (!salvaged) return "The database is sound, and was left alone.";
     const { setAside, incomplete } = salvaged;
     return [

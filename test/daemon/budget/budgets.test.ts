@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { serve } from "../../support/remote-model.ts";
 import { makeRig, providerConfig, startRig } from "../../support/rig.ts";
 
 const DAY = 86_400_000;
@@ -176,4 +177,48 @@ test("a completion that is cancelled while its reservation waits for others leav
   expect(model.requests).toHaveLength(1);
   await rig.stop();
   expect(rig.database().prepare("SELECT count(*) FROM reservations").pluck().get()).toBe(0);
+});
+
+test.each(["", "[budget]\ntokens_per_day = 9000"])(
+  "spend that a locked store missed outlives a stop, once (%j)",
+  async (budget) => {
+    const { rig, model, session } = await startRig({ config });
+    await rig.install(rig.policy(budget));
+    let finish = () => {};
+    model.answer({ until: new Promise((resolve) => (finish = resolve)), usage: { input: 10, output: 5 } });
+    const completion = session.complete();
+    await model.waitForRequests(1);
+    const other = rig.database().exec("BEGIN IMMEDIATE");
+    finish();
+    await completion;
+    await rig.restart();
+    expect((await today(rig)).spent).toBe(15);
+    await rig.stop();
+    other.exec("ROLLBACK");
+    for (let starts = 0; starts < 2; starts++) {
+      await rig.restart();
+      expect((await rig.call("_garrison/usage")).rows).toMatchObject([{ requests: 1, tokens: 15 }]);
+    }
+  },
+);
+
+test("an estimate never passes the reservation", async () => {
+  const { rig, model, session } = await budgeted("tokens_per_day = 9000");
+  model.answer({ text: "word ".repeat(20_000), usage: null });
+  await session.complete();
+  expect((await today(rig)).spent).toBe(Math.ceil(Buffer.byteLength(model.requests[0].raw) / 3) + 128);
+});
+
+test("a connection that breaks once the prompt is sent is charged for it, and one that is refused is not", async () => {
+  let bytes = 0;
+  const { url, server } = await serve((request) => {
+    bytes = Number(request.headers["content-length"]);
+    request.resume().on("end", () => request.socket.destroy());
+  });
+  const { rig, session } = await startRig({ config: () => config(url) });
+  expect((await session.complete()).outcome).toBe("failed");
+  expect((await today(rig)).spent).toBe(Math.ceil(bytes / 3));
+  await new Promise((done) => server.close(done));
+  expect((await session.complete()).reason).toContain("refused");
+  expect((await today(rig)).spent).toBe(Math.ceil(bytes / 3));
 });

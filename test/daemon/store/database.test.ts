@@ -1,10 +1,10 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Store } from "../../../daemon/store/database.ts";
 import { migrate, readMigrations, schemaVersion } from "../../../daemon/store/migrate.ts";
-import { scratchFolder } from "../../support/rig.ts";
+import { scratchFolder, startRig } from "../../support/rig.ts";
 
 test("a new database is in WAL mode at the latest version", () => {
   const store = new Store(join(scratchFolder(), "a.db"), "migrations");
@@ -35,3 +35,36 @@ test("a migration that fails leaves the version before it, whole", () => {
   migrate(database, ["CREATE TABLE a (x)", "CREATE TABLE b (x)"]);
   expect(schemaVersion(database)).toBe(2);
 });
+
+test("a first start that was killed in its rollback journal does not stop the next", () => {
+  const [source, path] = [join(scratchFolder(), "a.db"), join(scratchFolder(), "a.db")];
+  const dying = new Sqlite(source);
+  // Too much for the cache, so that the journal is synced and the file written before the commit.
+  dying.exec("PRAGMA cache_size = 1; BEGIN; CREATE TABLE half AS SELECT zeroblob(1000000)");
+  for (const part of ["", "-journal"]) copyFileSync(source + part, path + part);
+  dying.close();
+  const store = new Store(path, "migrations");
+  expect(store.all("SELECT name FROM sqlite_schema WHERE name IN ('half', 'facts')")).toEqual([{ name: "facts" }]);
+  store.close();
+});
+
+test.each([[[""]], [["", "-wal", "-shm"]]])(
+  "a database deleted while it is open (%j) is written back whole",
+  async (parts) => {
+    const { rig, session } = await startRig();
+    await rig.install(rig.policy('[content]\nexclude = ["vault/"]'));
+    await session.prompt();
+    const remove = () => {
+      for (const part of parts) rmSync(rig.places.database + part);
+    };
+    remove();
+    await vi.waitFor(() => expect(statSync(rig.places.database).mode & 0o777).toBe(0o600), 30_000);
+    await session.prompt();
+    remove();
+    await rig.restart();
+    const again = await rig.session({ load: session.id });
+    expect(again.client.said()).toBe("okok");
+    expect((await again.complete({ uri: rig.uri("vault/a.js") })).decision).toBe("content");
+    expect(rig.trail("recovery")).toEqual([]);
+  },
+);

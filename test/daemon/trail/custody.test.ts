@@ -152,3 +152,24 @@ test("a checkpoint that cannot be written degrades the audit, and adds one recov
   await vi.waitFor(async () => expect((await rig.status()).audit.state).toBe("healthy"), 30_000);
   expect(rig.trail("recovery")).toMatchObject([{ unsealedRefusals: 2 }]);
 });
+
+test.each([
+  [
+    "is behind",
+    [],
+    ({ restore }) => restore("trail.checkpoint"),
+    ({ rig }) => rig.write(rig.places.database, readFileSync(join(rig.user, "old/garrison.db"))),
+  ],
+  ["was deleted", ["checkpoint_lost"], ({ checkpoint }) => rmSync(checkpoint), () => {}],
+])("tries at signing a checkpoint that %s add no entries", async (_name, events, ...faults) => {
+  const made = await sealed();
+  const { rig, checkpoint } = made;
+  for (const fault of faults) fault(made);
+  mkdirSync(`${checkpoint}.tmp`);
+  await rig.start();
+  const tryAgain = async () => (await rig.call("_garrison/trail/reset")).reason;
+  for (let tries = 0; tries < 3; tries++) expect(await tryAgain()).toContain("cannot be written for now");
+  rmSync(`${checkpoint}.tmp`, { recursive: true });
+  await vi.waitFor(async () => expect((await rig.status()).audit.state).toBe("healthy"), 30_000);
+  expect(rig.trail("recovery").map(({ event }) => event)).toEqual(["outage", ...events]);
+});
