@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { CODE, RpcError } from "../../../protocol/rpc/errors.ts";
 import { Peer } from "../../../protocol/rpc/peer.ts";
+import { Room } from "../../../protocol/rpc/room.ts";
 import { scratchFolder } from "../../support/rig.ts";
 
 const IDLE = { onRequest() {}, onNotification() {} };
@@ -19,7 +20,7 @@ async function pair(serving, asking = {}) {
     client: new Peer(socket, { ...IDLE, ...asking }),
   };
   onTestFinished(() => peers.client.destroy());
-  return { ...peers, socket };
+  return { ...peers, socket, accepted };
 }
 
 test("a result, no result, an error with data and a bug each come back as such", async () => {
@@ -80,4 +81,16 @@ test("answers that came before a close are kept, and the other requests fail", a
   expect(await hung).toBeInstanceOf(RpcError);
   await client.closed;
   await expect(client.request("late", {})).rejects.toThrow("closed");
+});
+
+test("a flood of bad lines is answered a few in each turn of the event loop", async () => {
+  const { socket, accepted } = await pair({ rooms: { unfinished: new Room(), unread: new Room() } });
+  const answers = vi.spyOn(accepted, "write");
+  socket.write("x\n".repeat(5000));
+  let most = 0;
+  for (let before = 0; before < 5000; before = answers.mock.calls.length) {
+    await new Promise(setImmediate);
+    most = Math.max(most, answers.mock.calls.length - before);
+  }
+  expect(most).toBeLessThanOrEqual(128);
 });
