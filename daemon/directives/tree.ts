@@ -2,10 +2,9 @@ import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { createReadStream, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { setImmediate as nextTick } from "node:timers/promises";
 import ignore, { type Ignore } from "ignore";
+import { pacer } from "../conversation/pace.ts";
 
-const SLICE_MS = 2;
 const GIT_MS = 5000;
 const SMALL_BYTES = 128 * 1024;
 /** A larger file is known by its size and times. */
@@ -49,14 +48,10 @@ export async function takeSnapshot({ root, skip, scope, earlier, signal }: Surve
   const folders = new Set<string>();
   const ignores = new Map(Object.entries(scope.ignores ?? {}));
   if (!scope.ignores) scope.named = [...new Set([...scope.named, ...(await trackedYetIgnored(root))])];
-  let since = performance.now();
+  const pace = pacer(signal);
 
   const visit = async (path: string, rules: Rules, named = false): Promise<void> => {
-    if (performance.now() - since > SLICE_MS) {
-      await nextTick();
-      signal?.throwIfAborted();
-      since = performance.now();
-    }
+    await pace();
     const whole = join(root, path);
     const stats = skip.includes(whole) ? undefined : attempt(() => lstatSync(whole));
     if (!stats || (!named && isIgnored(stats.isDirectory() ? `${path}/` : path, rules))) return;

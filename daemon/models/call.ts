@@ -2,6 +2,7 @@ import type { EventSourceMessage } from "eventsource-parser";
 import type { Signal } from "../../protocol/signal.ts";
 import { ModelFailure } from "../conversation/failure.ts";
 import type { Delta } from "../conversation/message.ts";
+import { pacer } from "../conversation/pace.ts";
 import type { Usage } from "../conversation/usage.ts";
 import type { Endpoint } from "../net/client.ts";
 import type { BodySink, ResponseHead } from "../net/exchange.ts";
@@ -43,9 +44,15 @@ export async function attempt(call: Call, deliver: Deliver, signal: Signal): Pro
   const answer = new Answer(call.read, body.length, call.maxOutputTokens);
   let begun = false;
   let stream: EventStream | undefined;
+  let pace: (() => Promise<void>) | undefined;
 
   async function take(events: EventSourceMessage[]): Promise<"more" | "done"> {
-    for (const event of events) await deliver(answer.takeEvent(event));
+    // A server that sends faster than its pieces are stored would otherwise have the daemon to itself.
+    pace ??= pacer(signal);
+    for (const event of events) {
+      await deliver(answer.takeEvent(event));
+      await pace();
+    }
     return answer.ended ? "done" : "more";
   }
 

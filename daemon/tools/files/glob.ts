@@ -1,10 +1,10 @@
 import { isAbsolute, posix } from "node:path";
 import * as z from "zod";
 import { defineTool } from "../../conversation/define-tool.ts";
+import { pacer } from "../../conversation/pace.ts";
 import { type Tool, type ToolContext, ToolFailure, type ToolResult } from "../../conversation/tool.ts";
 import { Fence, fencePath } from "./fence.ts";
 import { fitting } from "./lines.ts";
-import { pacer } from "./pace.ts";
 import { ripgrep } from "./ripgrep.ts";
 
 const MAX_FILES = 1000;

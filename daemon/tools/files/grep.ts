@@ -1,11 +1,11 @@
 import { lstat } from "node:fs/promises";
 import * as z from "zod";
 import { defineTool } from "../../conversation/define-tool.ts";
+import { pacer } from "../../conversation/pace.ts";
 import { type Tool, type ToolContext, ToolFailure, type ToolResult } from "../../conversation/tool.ts";
 import { diskFailure, MAX_FILE_MB, readText } from "./disk.ts";
 import { Fence, fenceAgain, fencePath, shownPath } from "./fence.ts";
 import { fitting, skipLines } from "./lines.ts";
-import { pacer } from "./pace.ts";
 import { ripgrep } from "./ripgrep.ts";
 import { SecretText } from "./secret-text.ts";
 

@@ -1,11 +1,11 @@
 import { readdir } from "node:fs/promises";
 import * as z from "zod";
 import { defineTool } from "../../conversation/define-tool.ts";
+import { pacer } from "../../conversation/pace.ts";
 import type { Tool, ToolContext, ToolResult } from "../../conversation/tool.ts";
 import { diskFailure, inFolder } from "./disk.ts";
 import { Fence, fenceAgain, fencePath, shownPath } from "./fence.ts";
 import { fitting } from "./lines.ts";
-import { pacer } from "./pace.ts";
 
 const MAX_ENTRIES = 1000;
 
