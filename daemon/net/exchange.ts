@@ -28,6 +28,11 @@ export interface Reception {
 
 const MAX_BUFFERED_BYTES = 8 * 2 ** 20;
 const MAX_STREAMED_BYTES = 128 * 2 ** 20;
+/**
+ * Reading stops once this much waits for a sink. It must pass what one read of the socket brings: undici reads again at
+ * every resumption, so pausing more often lets its own buffer grow without bound.
+ */
+const MAX_WAITING_BYTES = 128 * 1024;
 /** After a sink is done, a response that ends within this time keeps its connection for the next request. */
 const LINGER_MS = 1000;
 
@@ -46,6 +51,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #sink: BodySink | undefined;
   #sinking: Promise<void> | undefined;
   #bytes = 0;
+  #poured = 0;
   #settled = false;
   #ended = false;
 
@@ -81,10 +87,12 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.#bytes += chunk.length;
     if (this.#bytes > limit) {
       this.#fail(new HttpFailure(`The response from ${this.#peer} is larger than ${limit} bytes.`, false));
-    } else if (this.#sink) {
-      controller.pause();
-      this.#sinking = this.#pour(this.#sinking, this.#sink, chunk);
-    } else this.#chunks.push(chunk);
+      return;
+    }
+    this.#chunks.push(chunk);
+    if (!this.#sink) return;
+    if (this.#bytes - this.#poured >= MAX_WAITING_BYTES) controller.pause();
+    this.#sinking ??= this.#pour(this.#sink);
   }
 
   onResponseEnd(): void {
@@ -103,18 +111,23 @@ export class Exchange implements Dispatcher.DispatchHandler {
 
   readonly #onAbort = (): void => this.#fail(this.#reception.signal.reason);
 
-  async #pour(earlier: Promise<void> | undefined, sink: BodySink, chunk: Buffer): Promise<void> {
-    await earlier;
-    if (this.#settled) return;
+  async #pour(sink: BodySink): Promise<void> {
     try {
-      if ((await sink(chunk)) === "done") {
-        this.#succeed();
-        setTimeout(() => this.#hangUp(), LINGER_MS).unref();
+      // Out of the parser first, which also gathers the rest of this read.
+      await undefined;
+      while (this.#chunks.length > 0 && !this.#settled) {
+        this.#poured = this.#bytes;
+        if ((await sink(Buffer.concat(this.#chunks.splice(0)))) === "done") {
+          this.#chunks.length = 0;
+          this.#succeed();
+          setTimeout(() => this.#hangUp(), LINGER_MS).unref();
+        }
+        if (!this.#ended && this.#chunks.length === 0) this.#controller?.resume();
       }
-      if (!this.#ended) this.#controller?.resume();
     } catch (error) {
       this.#fail(error);
     }
+    this.#sinking = undefined;
   }
 
   #succeed(): void {

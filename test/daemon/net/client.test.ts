@@ -127,3 +127,29 @@ test("closing fails what is in flight and what comes later", async () => {
   await expect(endpoint.send({ method: "GET", signal: never() })).rejects.toThrow("stopping");
   await expect(http.endpoint(url).send({ method: "GET", signal: never() })).rejects.toThrow("stopping");
 });
+
+test("a slow sink holds the server back, however small the pieces", async () => {
+  let sent = 0;
+  const piece = "x".repeat(500);
+  const { url } = await serve((_, response) => {
+    const more = () => {
+      do sent += piece.length;
+      while (response.write(piece));
+    };
+    response.on("drain", more);
+    more();
+  });
+  let taken = 0;
+  let furthestAhead = 0;
+  await get(url, {
+    sinkFor: () => async (chunk) => {
+      // A turn of the event loop for each piece's worth.
+      for (let at = 0; at < chunk.length; at += piece.length) await new Promise(setImmediate);
+      taken += chunk.length;
+      furthestAhead = Math.max(furthestAhead, sent - taken);
+      return taken > 2 ** 21 || furthestAhead > 2 ** 25 ? "done" : "more";
+    },
+  });
+  // The kernel's own buffers hold several MiB.
+  expect(furthestAhead).toBeLessThan(2 ** 25);
+});
