@@ -158,3 +158,16 @@ test("a prompt that was cancelled before it left never leaves, and the next need
   expect(model.requests.at(-1).raw.includes("UNSENT")).toBe(sentBeforeCancel);
   expect((await session.prompt(" ")).error.code).toBe(-32602);
 });
+
+test("the commit is git's own, whether the branch is a file, packed, unborn or detached", async () => {
+  const { rig, session } = await startRig();
+  const git = (...args) => execFileSync("git", args, { cwd: rig.project, env: rig.env, encoding: "utf8" }).trim();
+  const commit = () => git("-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "--allow-empty", "-m", "x");
+  const sealed = () => session.prompt().then(() => rig.trail("turn").at(-1).commit);
+  git("init", "-q", "-b", "team/main");
+  expect(await sealed()).toBe(null);
+  for (const change of [commit, () => git("pack-refs", "--all"), commit, () => git("checkout", "-q", "HEAD~1")]) {
+    change();
+    expect(await sealed()).toBe(git("rev-parse", "HEAD"));
+  }
+});
