@@ -10,6 +10,7 @@ import { judge, type Ruling } from "./chain.ts";
 import type { Gate, Work } from "./gate.ts";
 import { auditObjection } from "./gates/audit.ts";
 import { storeObjection } from "./gates/session-keeper.ts";
+import { Turnstile } from "./turnstile.ts";
 
 const MAX_OBSERVED = 100_000;
 
@@ -35,6 +36,7 @@ export interface AdmissionDependencies {
 export class Admission {
   readonly #deps: AdmissionDependencies;
   readonly #observed = new Map<string, Promise<unknown>>();
+  readonly #turnstile = new Turnstile();
 
   constructor(deps: AdmissionDependencies) {
     this.#deps = deps;
@@ -42,6 +44,7 @@ export class Admission {
 
   /** Returns if the work may go ahead. Otherwise throws `Refused`, once the refusal is on disk. */
   async admit(work: Work, signal: Signal): Promise<void> {
+    if (work.kind === "turn") await this.#turnstile.pass();
     for (const { gate, verdict } of await judge(this.#deps.gates, work, this.#deps.log, signal)) {
       await this.enforce(work, gate, verdict);
     }
@@ -98,8 +101,9 @@ export class Admission {
 
   /** Seals what is about to happen. If that fails, it must not happen: this throws `Refused`. */
   async sealFirst(work: Work, fields: EntryFields): Promise<void> {
-    if (await this.#seal(work, fields)) return;
-    throw await this.refuse(work, { gate: "audit", ...auditObjection(this.#deps.trail) });
+    if (!(await this.#seal(work, fields)))
+      throw await this.refuse(work, { gate: "audit", ...auditObjection(this.#deps.trail) });
+    if (work.kind === "turn") await this.#turnstile.pass();
   }
 
   /** Seals what has already happened. If the trail is down, the entry waits for it. */
