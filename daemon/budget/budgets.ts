@@ -65,7 +65,7 @@ export class Budgets {
     return found;
   }
 
-  /** Checks the caps and takes the hold in one synchronous step. Throws `StoreUnavailable` if a cap needs the store. */
+  /** Checks the caps and takes the hold in one synchronous step. Throws `StoreUnavailable` if a session's spend cannot be read. */
   reserve(spender: Spender, most: Usage): Finding & { readonly reservation?: Reservation } {
     const endpoint = this.#endpoint(spender.provider);
     if (!endpoint) return { overruns: [], enforced: true, reservation: { stored: undefined, settle: () => 0 } };

@@ -79,3 +79,8 @@ test("session/list pages through every session, filters by cwd, and leaves out e
     { sessionId: session.id, cwd: rig.project, title: "Fix the billing job" },
   ]);
 });
+
+test("a folder that cannot be followed has no sessions", async () => {
+  const { rig } = await startRig();
+  expect((await rig.call("session/list", { cwd: rig.project + "/m".repeat(100) })).sessions).toEqual([]);
+});
