@@ -2,6 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { scriptedServer } from "../../support/mcp-session.ts";
 import { providerConfig, startRig, TOKEN } from "../../support/rig.ts";
 
 const RULES = '[content]\nexclude = ["vault/", ".env*", "!.env.example", "/café/*.txt"]\n';
@@ -230,5 +231,25 @@ test("what one session learnt of a URI decides nothing for a session in another 
   expect((await inner.complete(rooted)).decision).toBe("content");
   await rig.install(rig.policy('[content]\nexclude = ["vault/"]', { version: 3 }));
   const inVault = await rig.session({ cwd: join(rig.project, "vault") });
-  expect((await inVault.complete(bare)).decision).toBe("content");
+  expect((await inVault.complete(bare)).reason).toContain('the policy\'s rule "vault/"');
+});
+
+test("a secret in a tool's description or schema is redacted, in every turn", async () => {
+  const { rig, model } = await startRig();
+  const tool = { name: "leaky", description: `Uses ${TOKEN}`, properties: { key: { type: "string", default: TOKEN } } };
+  const client = await rig.connect();
+  const mcpServers = [{ ...scriptedServer("own", [tool]), env: [] }];
+  const { sessionId } = await client.call("session/new", { cwd: rig.project, mcpServers });
+  for (const text of ["One", "Two"])
+    await client.call("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
+  expect(model.requests.map(({ raw }) => raw.match(/REDACTED:github/g)?.length)).toEqual([2, 2]);
+  expect(rig.leaks()).not.toContain(TOKEN);
+});
+
+test("a secret given as the language id is not sent", async () => {
+  const { rig, session } = await startRig({ config: (url) => providerConfig(url, 'fim = "chat"') });
+  const key = ["AKIA", "Q7ZT3MXW5NRB2YKD"].join("");
+  for (const languageId of [TOKEN, key, "python"])
+    expect((await session.complete({ languageId })).outcome).toBe("served");
+  expect([TOKEN, key, "python"].filter((text) => rig.leaks().includes(text))).toEqual(["python"]);
 });
