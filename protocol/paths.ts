@@ -12,7 +12,7 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 /**
- * Where an absolute path leads, symlinks resolved, whether or not it exists yet. Throws on a loop of links, and on more
+ * Where a path leads, symlinks resolved, whether or not it exists yet. Throws on a loop of links, and on more
  * missing folders than any real path has, since every later check of it grows with the square of their number.
  */
 export function resolveLinks(path: string): string {

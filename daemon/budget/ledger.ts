@@ -72,7 +72,7 @@ export class Ledger {
     const month = monthOf(day);
     return {
       spent: this.#usdByMonth.get(month) ?? 0,
-      held: this.#held((each) => (each.day === day || monthOf(each.day) === month ? each.usd : 0)),
+      held: this.#held((each) => (monthOf(each.day) === month ? each.usd : 0)),
     };
   }
 

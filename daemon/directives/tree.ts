@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { attempt } from "../../protocol/system-error.ts";
 import { pacer } from "../conversation/pace.ts";
 
 const GIT_MS = 5000;
@@ -111,13 +112,4 @@ function trackedYetIgnored(root: string): Promise<string[]> {
   return new Promise((resolve) => {
     execFile("git", args, options, (error, output) => resolve(error ? [] : output.split("\0").filter(Boolean)));
   });
-}
-
-/** A file may go, or be unreadable, at any moment. */
-function attempt<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

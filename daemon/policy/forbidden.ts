@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { Config } from "../../protocol/config.ts";
 import type { Places } from "../../protocol/home.ts";
 import { batchResolver, isInside } from "../../protocol/paths.ts";
+import { attempt } from "../../protocol/system-error.ts";
 
 /** Under the home folder. */
 const CREDENTIALS = [
@@ -38,13 +39,7 @@ const OWN_FILE = /^(garrison\.|trail\.|install\.key|policy\.toml)/;
 /** What no tool in a session at `root` may read or write, both as named and with symlinks resolved. */
 export function forbiddenPaths(places: Places, config: Config, root: string): string[] {
   const resolveOnce = batchResolver();
-  const resolved = (path: string): string => {
-    try {
-      return resolveOnce(path);
-    } catch {
-      return path;
-    }
-  };
+  const resolved = (path: string): string => attempt(() => resolveOnce(path)) ?? path;
   const folders = [
     places.data,
     ...[places.config, places.systemConfig, places.log, places.socket].map((path) => dirname(path)),

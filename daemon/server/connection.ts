@@ -39,7 +39,7 @@ export class Connection implements Caller {
     this.#deps = deps;
     this.peer = new Peer(socket, {
       rooms: deps.rooms,
-      onRequest: (method, params, signal, bytes) => this.#request(method, params, signal, bytes),
+      onRequest: (method, params, signal, bytes) => this.#counted(method, params, signal, bytes),
       onNotification: (method, params) => {
         // Any other method sent without an id would spend, and its result would reach no one.
         if (method === cancel.name || method === shareEnvironment.name)
@@ -102,30 +102,29 @@ export class Connection implements Caller {
     }
   }
 
-  /** `bytes` is absent for a notification, which is over at once and so is no load. */
-  async #request(method: string, params: unknown, signal: Signal, bytes?: number): Promise<unknown> {
-    const { load, log } = this.#deps;
-    if (bytes !== undefined) load.add(bytes, this.#running);
+  async #counted(method: string, params: unknown, signal: Signal, bytes: number): Promise<unknown> {
+    this.#deps.load.add(bytes, this.#running);
     this.#running++;
     try {
-      const handler = this.#handlerOf(method);
-      log.debug({ method }, "request");
-      return await handler.run(params, { caller: this, signal });
-    } catch (error) {
-      throw toRpcError(error, method, signal, log);
+      return await this.#request(method, params, signal);
     } finally {
       this.#running--;
-      if (bytes !== undefined) load.remove(bytes);
+      this.#deps.load.remove(bytes);
     }
   }
 
-  #handlerOf(method: string): Handler {
+  async #request(method: string, params: unknown, signal: Signal): Promise<unknown> {
     const handler = this.#deps.handlers.get(method);
     if (!handler)
       throw new RpcError(CODE.methodNotFound, `There is no method ${JSON.stringify(method.slice(0, 100))}.`);
     if (!this.#greeting && method !== initialize.name && method !== shareEnvironment.name)
       throw new RpcError(CODE.notInitialized, "Call initialize first.");
     if (this.#stopping) throw new RpcError(CODE.cancelled, "The daemon is stopping. Connect again.");
-    return handler;
+    this.#deps.log.debug({ method }, "request");
+    try {
+      return await handler.run(params, { caller: this, signal });
+    } catch (error) {
+      throw toRpcError(error, method, signal, this.#deps.log);
+    }
   }
 }

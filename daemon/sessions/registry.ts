@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { McpServer } from "../../protocol/mcp-server.ts";
+import { resolveLinks } from "../../protocol/paths.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { ListResult } from "../../protocol/rpc/session.ts";
+import { attempt } from "../../protocol/system-error.ts";
 import type { Client } from "../conversation/client.ts";
 import type { Session } from "../conversation/session.ts";
 import { failureOf } from "../store/database.ts";
 import { Actor, type ActorDependencies, turnRunning } from "./actor.ts";
-import { approvedRoot, rootOf } from "./roots.ts";
+import { approvedRoot } from "./roots.ts";
 
 const MAX_OPEN = 20_000;
 /** Such a session holds its servers' settings, and may hold their processes. */
@@ -88,7 +90,9 @@ export class Sessions {
   list(cwd: string | undefined, cursor: string | undefined): ListResult {
     const [updatedAt, id = ""] = cursor?.split(":") ?? [];
     const after = cursor === undefined ? undefined : { updatedAt: Number(updatedAt), id };
-    const rows = this.#deps.sessionRows.page(cwd && rootOf(cwd), after, PAGE + 1);
+    // A path that cannot be followed is no session's root.
+    const root = cwd && (attempt(() => resolveLinks(cwd)) ?? cwd);
+    const rows = this.#deps.sessionRows.page(root, after, PAGE + 1);
     const last = rows.length > PAGE ? rows[PAGE - 1] : undefined;
     return {
       sessions: rows.slice(0, PAGE).map((row) => ({

@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { textAt } from "../../protocol/files/text.ts";
 import { repositoryRoot } from "../../protocol/paths.ts";
 
 const GIT_MS = 2000;
+const MAX_REF_BYTES = 1024;
 
 export interface RepositoryState {
   /** The name of the repository's folder, or of the session's when there is no repository. */
@@ -22,19 +23,10 @@ export async function describeRepository(root: string): Promise<RepositoryState>
 
 /** Starting git stalls the daemon for milliseconds, so the usual layout is read here: a branch with a file of its own. */
 function plainHead(top: string): string | undefined {
-  const head = smallFile(join(top, ".git/HEAD"));
+  const read = (name: string): string => textAt(join(top, ".git", name), MAX_REF_BYTES);
+  const head = read("HEAD");
   const branch = /^ref: (refs\/heads(?:\/\w[\w.-]*)+)\n$/.exec(head)?.[1];
-  return /^([0-9a-f]{40}|[0-9a-f]{64})\n$/.exec(branch ? smallFile(join(top, ".git", branch)) : head)?.[1];
-}
-
-/** Empty for anything else, such as a pipe, which would never end. */
-function smallFile(path: string): string {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats?.isFile() && stats.size <= 1024 ? readFileSync(path, "utf8") : "";
-  } catch {
-    return "";
-  }
+  return /^([0-9a-f]{40}|[0-9a-f]{64})\n$/.exec(branch ? read(branch) : head)?.[1];
 }
 
 function askGit(top: string): Promise<string | null> {

@@ -20,15 +20,6 @@ export function approvedRoot(cwd: string, roots: readonly string[]): string {
   });
 }
 
-/** The root that sessions opened at `cwd` have. A path that cannot be followed is no session's, so it stands as it is. */
-export function rootOf(cwd: string): string {
-  try {
-    return resolveLinks(cwd);
-  } catch {
-    return cwd;
-  }
-}
-
 // Resolved each time, since a root may be created or mounted after the daemon starts.
 function contains(root: string, target: string): boolean {
   try {

@@ -1,4 +1,5 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { attempt } from "../../protocol/system-error.ts";
 
 const BYTES = 128 * 1024;
 
@@ -32,13 +33,5 @@ export class Spare {
     this.#values[name] = value;
     attempt(() => writeFileSync(this.#path, line, { flag: "r+" }));
     return true;
-  }
-}
-
-function attempt<Result>(step: () => Result): Result | undefined {
-  try {
-    return step();
-  } catch {
-    return undefined;
   }
 }

@@ -52,10 +52,10 @@ export function decodeText(bytes: Uint8Array, name: string): string {
 }
 
 /** Empty unless it is an ordinary file of a sane size: a command may have left a pipe there. */
-export function textAt(path: string): string {
+export function textAt(path: string, limit: number = MAX_FILE_BYTES): string {
   try {
     const stats = statSync(path);
-    return stats.isFile() && stats.size <= MAX_FILE_BYTES ? readFileSync(path, "utf8") : "";
+    return stats.isFile() && stats.size <= limit ? readFileSync(path, "utf8") : "";
   } catch {
     return "";
   }

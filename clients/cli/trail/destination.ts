@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { Unusable } from "../../../protocol/exit.ts";
 import { findPlaces } from "../../../protocol/home.ts";
 import { resolveLinks } from "../../../protocol/paths.ts";
@@ -18,7 +18,7 @@ export function checkDestination(output: string, inputs: readonly string[]): voi
   const locate = (path: string): string => {
     try {
       // Not `resolve`, which would drop a ".." that follows a link.
-      return resolveLinks(isAbsolute(path) ? path : process.cwd() + sep + path);
+      return resolveLinks(path);
     } catch (error) {
       if (path === output) throw cannotWrite(output, error);
       return path;

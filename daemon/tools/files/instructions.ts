@@ -14,15 +14,12 @@ const CUT = "\n[The rest was cut: instructions are limited to 32 KB.]";
  */
 export async function readInstructions(context: ToolContext): Promise<string | undefined> {
   const top = repositoryRoot(context.session.root) ?? context.session.root;
-  let fence: Fence | undefined;
   const sections: string[] = [];
   let room = MAX_BYTES - CUT.length;
   for (let folder = context.session.root; room > 0; folder = dirname(folder)) {
     const path = join(folder, "AGENTS.md");
     // This runs at every step of a turn, and most folders have none.
-    const there = existsSync(path);
-    if (there) fence ??= new Fence(context, top);
-    const text = there && fence ? await permittedText(fence, path) : "";
+    const text = existsSync(path) ? await permittedText(new Fence(context, top), path) : "";
     if (text.trim() !== "") {
       const shown = new SecretText(text, context.bounds.namer).show(0, text.length).text;
       const section = Buffer.from(`From ${shownPath(context, path)}:\n\n${shown.trim()}`);
