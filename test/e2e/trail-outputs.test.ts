@@ -15,6 +15,7 @@ test("no --out overwrites an install's files", async () => {
     ["export", "old/trail.jsonl", "--out", "links/home"],
     ["export", "old/trail.jsonl", "--out", "other"],
     ["export", "old/trail.jsonl", "--format", "csv", "--out", "garrison.db"],
+    ["export", "old/trail.jsonl", "--format", "csv", "--out", "garrison.spare"],
     ["report", "old/trail.jsonl", "--out", "trail.checkpoint"],
     ["prove", "1", "--out", "other/install.key"],
     ["rebuild", "logs.json", "--out", "trail.damaged-1.5.jsonl"],

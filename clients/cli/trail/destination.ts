@@ -7,7 +7,7 @@ import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
 import { cannotWrite, refuseToOverwrite } from "../files.ts";
 
 /** Prefixes, so that journals, rotated logs, torn lines and trails set aside are covered. */
-const INSTALL_FILE = /^(trail\.(jsonl|checkpoint|damaged-)|install\.key|garrison\.(db|lock|sock|toml|log))/i;
+const INSTALL_FILE = /^(trail\.(jsonl|checkpoint|damaged-)|install\.key|garrison\.(db|spare|lock|sock|toml|log))/i;
 const TRAIL_FILE = /\.(jsonl|checkpoint)$/i;
 
 /**
