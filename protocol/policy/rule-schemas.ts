@@ -12,6 +12,11 @@ const commandPattern = text.regex(/\S/, "must name a program");
 
 const decision = z.enum(["allow", "ask", "deny"]);
 const reason = text.optional().describe("Told to the model and the user");
+const exception_secs = wholeNumber
+  .min(1)
+  .max(366 * 86_400)
+  .optional()
+  .describe("For deny: the hub may lift this rule to an ask for so long. Default: never");
 
 export const commandRule = z
   .strictObject({
@@ -24,6 +29,7 @@ export const commandRule = z
       .describe("The program, then its leading arguments; * is one word. A list matches if any entry does"),
     decision,
     reason,
+    exception_secs,
     examples: z.array(text).default([]).describe("Commands that the rule must match"),
     counterexamples: z.array(text).default([]).describe("Commands that it must not"),
     usual_spellings: z
@@ -47,6 +53,7 @@ export const toolRule = z.strictObject({
   match: text.describe("A tool's name, where * is any run of characters"),
   decision,
   reason,
+  exception_secs,
   dry_run: text.optional().describe("Garrison calls this tool first, with the same arguments; it must succeed"),
   mode,
 });

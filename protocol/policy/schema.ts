@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { httpUrl, instant, text, wholeNumber } from "../../system/files/values.ts";
 import { commitmentSchema, refuseRepeatedIds } from "../directive/schema.ts";
+import { keyText } from "../hub/signed.ts";
+import { hubUrl } from "../hub/url.ts";
 import { regexProblem } from "../secrets/custom.ts";
 import {
   argumentRule,
@@ -86,6 +88,22 @@ const commitment = commitmentSchema.pick({ id: true, title: true, evidence: true
   when_changed: z.array(exclusion).min(1).describe("It applies once a tool changes such a file, in gitignore syntax"),
 });
 
+const hub = z.strictObject({
+  url: hubUrl.describe("The hub's address"),
+  keys: z.array(keyText).min(1).max(16).describe("The keys that may sign grants, as `garrison hub init` prints them"),
+  grant_secs: wholeNumber
+    .min(1)
+    .max(366 * 86_400)
+    .default(259_200)
+    .describe("How long an install works without the hub"),
+  max_extra_usd: z
+    .number()
+    .min(0)
+    .max(1e9)
+    .default(0)
+    .describe("The most that the hub may add to one install's month, from the pool"),
+});
+
 export const policySchema = z
   .strictObject({
     name: text.max(200).describe("An install that has held a bundle takes only bundles of that name"),
@@ -129,6 +147,7 @@ export const policySchema = z
       })
       .optional()
       .describe("Under a bundle, no other tool may use Garrison without this table"),
+    hub: hub.optional().describe("With this, work needs a live grant from the hub, or a signed seat"),
     retention: z
       .strictObject({
         session_days: wholeNumber
@@ -146,6 +165,13 @@ export const policySchema = z
   })
   .superRefine((policy, context) => {
     for (const problem of referenceProblems(policy)) context.addIssue({ code: "custom", ...problem });
+    if (policy.hub && policy.expires === undefined) {
+      const message = "needs the policy to have expires, so that a hub cannot withhold updates for ever";
+      context.addIssue({ code: "custom", path: ["hub"], message });
+    }
+    for (const [index, { pool }] of policy.teams.entries())
+      if (pool && !policy.hub)
+        context.addIssue({ code: "custom", path: ["teams", index, "pool"], message: "needs [hub], which lends it" });
     if (policy.budget.usd_per_month === undefined) return;
     for (const [index, { metered, usd_per_million }] of policy.endpoints.entries()) {
       if (!metered || usd_per_million) continue;

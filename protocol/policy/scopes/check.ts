@@ -78,7 +78,9 @@ function teamWarnings(policy: Policy, team: Team): string[] {
     ({ decision, match }) => decision !== "deny" && [match].flat().every((each) => denied.has(each)),
   );
   return sentences(
-    !policy.seats.some((seat) => seat.team === team.name) && `${name} has no seat, so it applies to nobody.`,
+    !policy.hub &&
+      !policy.seats.some((seat) => seat.team === team.name) &&
+      `${name} has no seat, so it applies to nobody.`,
     team.endpoints?.length === 0 && `${name} has no endpoint, so only builtin completions will work for it.`,
     ...outranked.map(
       ({ id }) => `${name} has the rule "${id}", which could never apply: a rule for everyone denies the same.`,
@@ -108,11 +110,11 @@ function patternWarning(name: string, pattern: string): string | undefined {
   return undefined;
 }
 
-function exceptionWarnings({ seats, teams }: Policy, { id, install, expires }: Exception, now: number): string[] {
+function exceptionWarnings({ seats, teams, hub }: Policy, { id, install, expires }: Exception, now: number): string[] {
   const name = `The exception "${id}"`;
   const wanted = install === undefined ? undefined : plainInstallId(install);
   const seated = seats.some((seat) => plainInstallId(seat.install) === wanted);
-  const impossible = wanted !== undefined && !seated && (teams.length > 0 || !/^[0-9a-f]{32}$/.test(wanted));
+  const impossible = wanted !== undefined && !seated && ((teams.length > 0 && !hub) || !/^[0-9a-f]{32}$/.test(wanted));
   return sentences(
     expires <= now && `${name} expired at ${new Date(expires).toISOString()}.`,
     impossible && `${name} could never apply: the install "${install}" has no seat.`,

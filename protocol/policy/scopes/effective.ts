@@ -70,9 +70,9 @@ export function hasScopes({ teams, repositories, exceptions, endpoints }: Policy
   return teams.length + repositories.length + exceptions.length > 0 || endpoints.some((each) => !each.default);
 }
 
-/** Once a policy has teams, having no seat must gain nothing. */
-export function needsSeat({ seats_required, teams }: Policy): boolean {
-  return seats_required || teams.length > 0;
+/** Once a policy has teams or a hub, having no seat must gain nothing. */
+export function needsSeat({ seats_required, teams, hub }: Policy): boolean {
+  return seats_required || teams.length > 0 || hub !== undefined;
 }
 
 /** Names a team and some repositories in a sentence. */

@@ -75,7 +75,9 @@ function seatsInTwoTeams({ seats }: Tables): Problem[] {
 function missingPrices({ endpoints, teams }: Tables): Problem[] {
   return endpoints.flatMap((endpoint, index) => {
     if (!endpoint.metered || endpoint.usd_per_million) return [];
-    const capped = teams.find((team) => team.budget?.usd_per_month !== undefined && isForTeam(endpoint, team));
+    const capped = teams.find(
+      (team) => (team.pool ?? team.budget)?.usd_per_month !== undefined && isForTeam(endpoint, team),
+    );
     if (!capped) return [];
     const message = `is required, because the team "${capped.name}" caps dollars; give the prices, or set metered = false`;
     return { path: ["endpoints", index, "usd_per_million"], message };

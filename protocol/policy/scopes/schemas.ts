@@ -9,11 +9,19 @@ const addedExclusions = z
 
 export const team = z.strictObject({
   name: text.max(200).describe("Seats name their team by this"),
+  groups: z
+    .array(text)
+    .default([])
+    .describe("The identity provider's groups. The hub gives a person the first team that matches"),
   endpoints: z.array(text).optional().describe("Endpoints' ids. Default: all but those with default = false"),
   budget: budget
     .extend({ mode: z.enum(["enforce", "observe"]).optional() })
     .optional()
     .describe("For each install. It replaces the same keys of [budget]"),
+  pool: z
+    .strictObject({ usd_per_month: z.number().min(0).max(1e9).describe("Months are UTC") })
+    .optional()
+    .describe("For the team together. It needs [hub], and a price on each metered endpoint"),
   exclude: addedExclusions,
   commands: z.array(commandRule).default([]).describe("Added to [[commands]]"),
   tools: z.array(toolRule).default([]).describe("Added to [[tools]]"),

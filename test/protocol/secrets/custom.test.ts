@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { checkPolicy } from "../../../clients/cli/checked-policy.ts";
+import { checkPolicy } from "../../../protocol/policy/checked.ts";
 import { MAX_MATCH, scanFor, scanWith } from "../../../protocol/secrets/custom.ts";
 import { PLACEHOLDER, placeholders, redact } from "../../../protocol/secrets/redact.ts";
 

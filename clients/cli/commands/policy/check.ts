@@ -1,8 +1,8 @@
 import { looksLikeBundle, openBundle, readEnvelope } from "../../../../protocol/policy/bundle.ts";
+import { checkPolicy } from "../../../../protocol/policy/checked.ts";
 import { EXIT, UsageError } from "../../../../system/exit.ts";
 import { readKey } from "../../../../system/files/keys.ts";
 import { readBounded } from "../../../../system/files/text.ts";
-import { checkPolicy } from "../../checked-policy.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, repeatable, withAction } from "../../command.ts";
 import { CommandError } from "../../failure.ts";
 import { report, tell } from "../../output.ts";

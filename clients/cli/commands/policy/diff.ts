@@ -1,8 +1,8 @@
+import type { Effect } from "../../../../protocol/policy/diff/change.ts";
+import { policyChanges } from "../../../../protocol/policy/diff/index.ts";
 import { EXIT } from "../../../../system/exit.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../../command.ts";
 import { report } from "../../output.ts";
-import type { Effect } from "../../policy/diff/change.ts";
-import { policyChanges } from "../../policy/diff/index.ts";
 import { policyFrom } from "../../policy/lookup.ts";
 
 const command = defineCommand(

@@ -1,8 +1,8 @@
 import { signBundle } from "../../../../protocol/policy/bundle.ts";
+import { checkPolicy } from "../../../../protocol/policy/checked.ts";
 import { EXIT, UsageError } from "../../../../system/exit.ts";
 import { readKey } from "../../../../system/files/keys.ts";
 import { MAX_FILE_BYTES, readBounded } from "../../../../system/files/text.ts";
-import { checkPolicy } from "../../checked-policy.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, repeatable, withAction } from "../../command.ts";
 import { refuseToOverwrite, writeAtomically } from "../../files.ts";
 import { report, tell } from "../../output.ts";

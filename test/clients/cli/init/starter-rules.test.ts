@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { checkPolicy } from "../../../../clients/cli/checked-policy.ts";
 import { starterPolicy } from "../../../../clients/cli/init/starter-files.ts";
+import { checkPolicy } from "../../../../protocol/policy/checked.ts";
 import { parsePolicy } from "../../../../protocol/policy/parse.ts";
 import { Rules } from "../../../../protocol/policy/rules.ts";
 

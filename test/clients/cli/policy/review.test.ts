@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { checkPolicy } from "../../../../clients/cli/checked-policy.ts";
-import { policyChanges } from "../../../../clients/cli/policy/diff/index.ts";
+import { checkPolicy } from "../../../../protocol/policy/checked.ts";
+import { policyChanges } from "../../../../protocol/policy/diff/index.ts";
 import { parsePolicy } from "../../../../protocol/policy/parse.ts";
 import { COMPANY, INSTALL } from "../../../support/company.ts";
 

@@ -1,8 +1,8 @@
-import type { Policy, Seat } from "../../../../protocol/policy/schema.ts";
-import { effectivePolicy, needsSeat, scopeOf } from "../../../../protocol/policy/scopes/effective.ts";
-import { type Exception, plainInstallId, type RepositoryRule } from "../../../../protocol/policy/scopes/schemas.ts";
-import { matchesWildcard } from "../../../../protocol/policy/wildcard.ts";
-import { moment } from "../../../../system/clock.ts";
+import { moment } from "../../../system/clock.ts";
+import type { Policy, Seat } from "../schema.ts";
+import { effectivePolicy, needsSeat, scopeOf } from "../scopes/effective.ts";
+import { type Exception, plainInstallId, type RepositoryRule } from "../scopes/schemas.ts";
+import { matchesWildcard } from "../wildcard.ts";
 import { type Change, limitChange, listChanges, paired, under } from "./change.ts";
 import { approvalChanges, budgetChanges, type RuleTables, ruleChanges } from "./rules.ts";
 

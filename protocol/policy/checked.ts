@@ -1,9 +1,9 @@
-import type { PolicyIdentity } from "../../protocol/methods/status.ts";
-import { ruleProblems } from "../../protocol/policy/examples.ts";
-import { parsePolicy, policyChecksum } from "../../protocol/policy/parse.ts";
-import { scopeProblems, scopeWarnings } from "../../protocol/policy/scopes/check.ts";
-import { needsSeat } from "../../protocol/policy/scopes/effective.ts";
 import { UsageError } from "../../system/exit.ts";
+import type { PolicyIdentity } from "../methods/status.ts";
+import { ruleProblems } from "./examples.ts";
+import { parsePolicy, policyChecksum } from "./parse.ts";
+import { scopeProblems, scopeWarnings } from "./scopes/check.ts";
+import { needsSeat } from "./scopes/effective.ts";
 
 export interface CheckedPolicy extends PolicyIdentity {
   /** Each warning names something that is valid, but probably not meant. */
@@ -20,7 +20,10 @@ export function checkPolicy(source: Buffer, fileName: string): CheckedPolicy {
   const warnings = [
     expires !== undefined && expires <= Date.now() && `It expired at ${new Date(expires).toISOString()}.`,
     endpoints.length === 0 && "It lists no [[endpoints]], so only builtin completions will work.",
-    needsSeat(policy) && seats.length === 0 && "It requires seats and gives none, so all work will be refused.",
+    needsSeat(policy) &&
+      !policy.hub &&
+      seats.length === 0 &&
+      "It requires seats and gives none, so all work will be refused.",
     strangers[0] &&
       `The seat "${strangers[0].install}" matches no install: an id from \`garrison enrol\` is 32 hex digits.`,
     ...scopeWarnings(policy, Date.now()),

@@ -1,8 +1,8 @@
-import { canonicalUrl, displayUrl } from "../../../../protocol/policy/endpoints.ts";
-import type { CommandRule, ToolRule } from "../../../../protocol/policy/rule-schemas.ts";
-import type { Budget, Endpoint } from "../../../../protocol/policy/schema.ts";
-import type { Team } from "../../../../protocol/policy/scopes/schemas.ts";
-import { matchesWildcard } from "../../../../protocol/policy/wildcard.ts";
+import { canonicalUrl, displayUrl } from "../endpoints.ts";
+import type { CommandRule, ToolRule } from "../rule-schemas.ts";
+import type { Budget, Endpoint } from "../schema.ts";
+import type { Team } from "../scopes/schemas.ts";
+import { matchesWildcard } from "../wildcard.ts";
 import { type Change, limitChange, listChanges, opposite, paired, settingChange } from "./change.ts";
 
 /** The policy itself, a team and a repository all have these. */

@@ -1,8 +1,8 @@
-import { displayUrl } from "../../../../protocol/policy/endpoints.ts";
-import { givesKeys } from "../../../../protocol/policy/gateway.ts";
-import type { Policy } from "../../../../protocol/policy/schema.ts";
-import { needsSeat } from "../../../../protocol/policy/scopes/effective.ts";
-import { moment } from "../../../../system/clock.ts";
+import { moment } from "../../../system/clock.ts";
+import { displayUrl } from "../endpoints.ts";
+import { givesKeys } from "../gateway.ts";
+import type { Policy } from "../schema.ts";
+import { needsSeat } from "../scopes/effective.ts";
 import { type Change, type Effect, limitChange, listChanges, otherChanges, paired, settingChange } from "./change.ts";
 import { endpointChanges } from "./rules.ts";
 import { defaultChanges, exceptionChanges, repositoryChanges, seatChanges, teamChanges } from "./scopes.ts";
