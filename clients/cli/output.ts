@@ -37,12 +37,3 @@ export function labelled(rows: readonly (readonly [label: string, value: string]
 export function count(amount: number, one: string, many: string = `${one}s`): string {
   return `${grouped(amount)} ${amount === 1 ? one : many}`;
 }
-
-/** Formats rows as a table. Columns from `numbersFrom` on are aligned to the right. */
-export function table(rows: readonly (readonly string[])[], numbersFrom: number): string {
-  const widthOf = (column: number): number => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
-  const widths = rows[0]?.map((_, column) => widthOf(column)) ?? [];
-  const pad = (cell: string, column: number): string =>
-    cell[column < numbersFrom ? "padEnd" : "padStart"](widths[column] ?? 0);
-  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
-}

@@ -1,4 +1,4 @@
-import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import { environmentFor } from "../../protocol/config/environment.ts";
 import { findPaths } from "../../protocol/config/paths.ts";
 import type { CompleteResult } from "../../protocol/methods/completion.ts";
@@ -9,7 +9,8 @@ import type { PermissionChoice, PermissionRequest, SessionUpdate } from "../../p
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import { Peer } from "../../protocol/rpc/peer.ts";
 import { compareVersions, VERSION } from "../../system/version.ts";
-import { openSocket, type SocketOptions } from "./socket.ts";
+import { openStream } from "./reconnect/index.ts";
+import type { SocketOptions } from "./socket.ts";
 
 const GREETING_MS = 10_000;
 const GREETING_TRIES = 3;
@@ -40,7 +41,7 @@ export class GarrisonClient {
   #daemonVersion = "";
   #gone = false;
 
-  private constructor(socket: Socket) {
+  private constructor(socket: Duplex) {
     this.#peer = new Peer(socket, {
       onRequest: (method, params, signal) => this.#answer(method, params as PermissionRequest, signal),
       onNotification: (method, params) => {
@@ -55,7 +56,7 @@ export class GarrisonClient {
 
   static async connect(options: ConnectOptions = {}): Promise<GarrisonClient> {
     for (let tries = 1; ; tries++) {
-      const client = new GarrisonClient(await openSocket(options));
+      const client = new GarrisonClient(await openStream(options));
       let late = false;
       const timer = setTimeout(() => {
         late = true;
@@ -114,6 +115,9 @@ export class GarrisonClient {
       return await this.#peer.request(name, params, signal);
     } catch (error) {
       await Promise.race([this.closed, new Promise((resolve) => setImmediate(resolve))]);
+      // The types admit only methods that this version has, so a daemon that lacks one is of another version.
+      if (error instanceof RpcError && error.code === CODE.methodNotFound && this.versionMismatch)
+        throw new RpcError(error.code, `The running daemon cannot do this. ${this.versionMismatch}`);
       throw this.#gone ? new Error("The connection to the daemon was lost.", { cause: error }) : error;
     }
   }

@@ -31,6 +31,11 @@ export interface SocketOptions {
    * must be started, and it may throw.
    */
   readonly launch?: () => Launch;
+  /**
+   * With this, the connection and its sessions outlive a restart of the daemon. After a stop or a crash, `restarts`
+   * closes the connection, while `always` keeps it and connects again at the next request.
+   */
+  readonly reconnect?: "restarts" | "always";
 }
 
 /** A Launch is a command that runs `garrison`, with its environment. */

@@ -8,6 +8,7 @@ import type {
   PermissionRequest,
   SessionUpdate,
 } from "../../protocol/methods/update.ts";
+import { noticeUpdate } from "../../protocol/methods/update.ts";
 import type { BufferQuotas } from "../../protocol/rpc/buffer-quota.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import { Peer } from "../../protocol/rpc/peer.ts";
@@ -60,18 +61,8 @@ export class Connection implements Caller {
     return this.peer.notify("session/update", { sessionId, update });
   }
 
-  /** A client without ACP notices gets a warning in the answer, where it will be seen, and the rest as thoughts. */
-  notice(sessionId: string, { severity, text, prominent }: Notice): void {
-    void this.update(
-      sessionId,
-      this.#features?.takesNotices
-        ? { sessionUpdate: "notice", severity, title: text }
-        : {
-            sessionUpdate: severity === "warning" || prominent ? "agent_message_chunk" : "agent_thought_chunk",
-            content: { type: "text", text: `\n\n[Garrison] ${text}\n\n` },
-            _meta: { garrison: { notice: severity } },
-          },
-    );
+  notice(sessionId: string, notice: Notice): void {
+    void this.update(sessionId, noticeUpdate(notice, this.#features?.takesNotices ?? false));
   }
 
   compacted(compacted: Compacted): void {

@@ -1,5 +1,6 @@
 import { CODE, DECISION_CODE, type Refusal, RpcError } from "../../protocol/rpc/errors.ts";
 import { type Log, logBug } from "../../system/log.ts";
+import { upgradeWarning } from "../../system/upgrade.ts";
 import { Refused } from "../admission/admission.ts";
 import { storeRefusal } from "../admission/gates/session-keeper.ts";
 import { ModelFailure } from "../conversation/failure.ts";
@@ -16,9 +17,8 @@ export function toRpcError(error: unknown, method: string, signal: AbortSignal, 
   }
   if (signal.aborted && error === signal.reason) return new RpcError(CODE.cancelled, "The request was cancelled.");
   const reference = logBug(log, error, method);
-  return new RpcError(CODE.internal, `Garrison failed; the log has the details under reference ${reference}.`, {
-    reference,
-  });
+  const message = upgradeWarning() ?? `Garrison failed; the log has the details under reference ${reference}.`;
+  return new RpcError(CODE.internal, message, { reference });
 }
 
 function refusalError({ decision, gate, reason }: Refusal): Error {

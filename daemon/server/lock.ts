@@ -3,6 +3,8 @@ import Sqlite from "better-sqlite3";
 import { causeOf, errorCode } from "../../system/errors.ts";
 import { ALREADY_RUNNING, UsageError } from "../../system/exit.ts";
 
+import { checkSqlite } from "../store/native.ts";
+
 /** This wait is long enough for the loser of a simultaneous start to let go, so that both do not give up. */
 const WAIT_MS = 200;
 
@@ -14,6 +16,7 @@ export interface InstanceLock {
 
 /** Takes the lock as an exclusive SQLite transaction, which the kernel ends with the process however that ends. */
 export function takeInstanceLock(path: string): InstanceLock {
+  checkSqlite();
   let database: Sqlite.Database | undefined;
   try {
     // Never open the file through fs once it exists: closing any descriptor drops the process's locks on it.

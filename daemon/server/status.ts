@@ -1,6 +1,7 @@
 import type { Config } from "../../protocol/config/load.ts";
 import type { CopyIndexStatus, ProviderStatus, ShippingStatus, Status } from "../../protocol/methods/status.ts";
 import { chooseProvider } from "../../protocol/policy/scopes/provider.ts";
+import { upgradeWarning } from "../../system/upgrade.ts";
 import { VERSION } from "../../system/version.ts";
 import type { Admission } from "../admission/admission.ts";
 import type { Budgets } from "../budget/budgets.ts";
@@ -71,6 +72,7 @@ export async function reportStatus(sources: StatusSources): Promise<Status> {
     config: { path: config.path, changed },
     warnings: [
       ...(changed ? ["The config has changed since the daemon started; run `garrison restart` to apply it."] : []),
+      ...[upgradeWarning() ?? []].flat(),
       ...config.warnings,
       ...new Set([forTurns, forCompletions].flatMap(({ notice }) => notice ?? [])),
       ...policy.warnings(),

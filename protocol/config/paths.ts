@@ -25,6 +25,8 @@ export interface Paths {
   readonly lock: string;
   /** This file records why the last start failed, for status to tell. */
   readonly failedStart: string;
+  /** This file changes at each `garrison restart`, which tells clients to wait for the next daemon. */
+  readonly restartMark: string;
   readonly log: string;
   readonly socket: string;
 }
@@ -52,6 +54,7 @@ export function findPaths(env: Environment): Paths {
     key: join(data, "install.key"),
     lock: join(data, "garrison.lock"),
     failedStart: join(data, "garrison.failed"),
+    restartMark: join(data, "garrison.restart"),
     log: join(folder("XDG_STATE_HOME", ".local/state"), "garrison.log"),
     socket: socketFor(data),
   };

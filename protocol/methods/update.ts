@@ -78,3 +78,13 @@ export interface Compacted {
   readonly tokensAfter: number;
   readonly messagesElided: number;
 }
+
+/** A client without ACP notices gets a warning in the answer, where it will be seen, and the rest as thoughts. */
+export function noticeUpdate({ severity, text, prominent }: Notice, takesNotices: boolean): SessionUpdate {
+  if (takesNotices) return { sessionUpdate: "notice", severity, title: text };
+  return {
+    sessionUpdate: severity === "warning" || prominent ? "agent_message_chunk" : "agent_thought_chunk",
+    content: { type: "text", text: `\n\n[Garrison] ${text}\n\n` },
+    _meta: { garrison: { notice: severity } },
+  };
+}

@@ -1,4 +1,4 @@
-import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import { LineSplitter } from "../../system/lines.ts";
 import type { BufferQuotas } from "./buffer-quota.ts";
 import { CROWDED_OUT, type Frame, MAX_MESSAGE_BYTES, PAST_JSON_LIMITS, parseFrame, TOO_LONG } from "./frame.ts";
@@ -25,14 +25,14 @@ export interface ChannelOptions {
 
 /** A channel reads frames and writes messages on one socket, with bounded buffers both ways. */
 export class Channel {
-  readonly #socket: Socket;
+  readonly #socket: Duplex;
   readonly #quotas: BufferQuotas | undefined;
   readonly #queued: () => number;
   readonly #hangUp = (): void => void this.#socket.destroy();
   #resting = false;
   #drained: Promise<void> | undefined;
 
-  constructor(socket: Socket, { onFrame, queued, onEnd, quotas }: ChannelOptions) {
+  constructor(socket: Duplex, { onFrame, queued, onEnd, quotas }: ChannelOptions) {
     this.#socket = socket;
     this.#quotas = quotas;
     this.#queued = queued;

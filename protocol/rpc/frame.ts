@@ -13,7 +13,9 @@ export type Frame =
   | { readonly type: "invalid"; readonly id: RequestId; readonly code: number; readonly message: string }
   | { readonly type: "ignored" };
 
-export const TOO_LONG: Frame = invalid(null, "The message is longer than the limit of 8 MiB. Send less text.");
+type InvalidFrame = Extract<Frame, { type: "invalid" }>;
+
+export const TOO_LONG: InvalidFrame = invalid(null, "The message is longer than the limit of 8 MiB. Send less text.");
 export const PAST_JSON_LIMITS: Frame = invalid(
   null,
   `The message is past the limit of ${MAX_DEPTH} levels of nesting or ${MAX_VALUES} values. Send a simpler one.`,
@@ -54,6 +56,6 @@ export function parseFrame(line: Buffer): Frame {
   return { type: "request", id, method, params };
 }
 
-function invalid(id: RequestId, message: string, code: number = CODE.invalidRequest): Frame {
+function invalid(id: RequestId, message: string, code: number = CODE.invalidRequest): InvalidFrame {
   return { type: "invalid", id, code, message };
 }

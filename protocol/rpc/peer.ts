@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import type { BufferQuotas } from "./buffer-quota.ts";
 import { Channel } from "./channel.ts";
 import { Dispatcher, type Handlers } from "./dispatcher.ts";
@@ -15,11 +15,11 @@ export interface PeerOptions extends Handlers {
 export class Peer {
   readonly closed: Promise<void>;
   readonly #silence = new AbortController();
-  readonly #socket: Socket;
+  readonly #socket: Duplex;
   readonly #dispatcher: Dispatcher;
   #ended = false;
 
-  constructor(socket: Socket, options: PeerOptions) {
+  constructor(socket: Duplex, options: PeerOptions) {
     this.#socket = socket;
     setMaxListeners(0, this.#silence.signal);
     const channel: Channel = new Channel(socket, {

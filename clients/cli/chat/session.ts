@@ -1,6 +1,8 @@
 import { UsageError } from "../../../system/exit.ts";
 import type { GarrisonClient } from "../../sdk/client.ts";
 
+import { sessionIdFrom } from "../sessions.ts";
+
 export interface SessionOptions {
   readonly continue?: boolean;
   readonly session?: string;
@@ -38,8 +40,9 @@ async function findSession(client: GarrisonClient, options: SessionOptions): Pro
     return { sessionId: (await client.call("session/new", opening)).sessionId, interrupted: false };
   }
   const sessionId =
-    options.session ??
-    (await client.call("session/list", { cwd })).sessions.find(({ title }) => title !== null)?.sessionId;
+    options.session !== undefined
+      ? await sessionIdFrom(client, options.session)
+      : (await client.call("session/list", { cwd })).sessions.find(({ title }) => title !== null)?.sessionId;
   if (sessionId === undefined)
     throw new UsageError("There is no earlier session in this folder. Run `garrison chat` to begin one.");
   const { _meta } = await client.call("session/load", { sessionId, ...opening });

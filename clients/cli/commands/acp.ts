@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { environmentFor } from "../../../protocol/config/environment.ts";
 import { EXIT } from "../../../system/exit.ts";
 import { resolveLinks } from "../../../system/paths.ts";
-import { openSocket } from "../../sdk/socket.ts";
+import { openStream } from "../../sdk/reconnect/index.ts";
 import { defineCommand, type OptionsOf, withAction } from "../command.ts";
 import { withDaemon } from "../daemon.ts";
 import { CommandError } from "../failure.ts";
@@ -17,7 +17,7 @@ type Options = OptionsOf<typeof command>;
 export default withAction(command, run);
 
 /**
- * Shares this environment with the daemon, and then only copies bytes, so stdout carries nothing but the daemon's
+ * Shares this environment with the daemon, and then only passes messages on, so stdout carries nothing but the daemon's
  * JSON-RPC.
  */
 async function run({ socket: path, config }: Options): Promise<number> {
@@ -32,7 +32,7 @@ async function run({ socket: path, config }: Options): Promise<number> {
     },
     { socket: path },
   );
-  const socket = await openSocket({ socket: path });
+  const socket = await openStream({ socket: path, reconnect: "restarts" });
   socket.write(
     `${JSON.stringify({ jsonrpc: "2.0", method: "_garrison/environment", params: { env: environmentFor(path, process.env) } })}\n`,
   );

@@ -5,7 +5,8 @@ import { chatOnce } from "../chat/scripted.ts";
 import type { SessionOptions } from "../chat/session.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../command.ts";
 import { withDaemon } from "../daemon.ts";
-import { report, table } from "../output.ts";
+import { report } from "../output.ts";
+import { table } from "../table.ts";
 
 const command = defineCommand(
   "take turns with the coding agent, in the current folder",

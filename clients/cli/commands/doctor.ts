@@ -12,7 +12,8 @@ import * as daemon from "../doctor/daemon.ts";
 import { checkHarmlessFiles } from "../doctor/harmless-files.ts";
 import * as machine from "../doctor/machine.ts";
 import { checkServers, checkToolCall } from "../doctor/turns.ts";
-import { report, table } from "../output.ts";
+import { report } from "../output.ts";
+import { table } from "../table.ts";
 
 const command = defineCommand("check the set-up, and give the fix for each failure", "doctor").addOption(JSON_FLAG);
 

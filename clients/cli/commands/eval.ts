@@ -10,7 +10,8 @@ import { type Run, scoreRun } from "../eval/scoring.ts";
 import { shortfalls, type Threshold, type TrialResult, tally } from "../eval/tally.ts";
 import { unknownTools } from "../eval/tool-names.ts";
 import { CommandError } from "../failure.ts";
-import { report, table, tell } from "../output.ts";
+import { report, tell } from "../output.ts";
+import { table } from "../table.ts";
 
 const command = defineCommand(
   "score models on scenarios: shipped names, TOML files or folders; default: all that are shipped",

@@ -3,8 +3,9 @@ import { EXIT, UsageError } from "../../../system/exit.ts";
 import { grouped } from "../../../system/text.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../command.ts";
 import { withDaemon } from "../daemon.ts";
-import { labelled, report, table } from "../output.ts";
+import { labelled, report } from "../output.ts";
 import { describeCap, dollars } from "../status-text.ts";
+import { table } from "../table.ts";
 
 const command = defineCommand(
   "print spend by day, model, kind of work and agent, against the budgets",

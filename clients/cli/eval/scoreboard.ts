@@ -1,5 +1,6 @@
 import { DISPOSITIONS } from "../../../protocol/directive/judge.ts";
-import { count, table } from "../output.ts";
+import { count } from "../output.ts";
+import { table } from "../table.ts";
 import { type Run, STAGES } from "./scoring.ts";
 import type { Trial } from "./scratch-daemon.ts";
 import type { TrialResult } from "./tally.ts";

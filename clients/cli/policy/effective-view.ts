@@ -4,7 +4,7 @@ import type { Policy } from "../../../protocol/policy/schema.ts";
 import { describeScope, needsSeat } from "../../../protocol/policy/scopes/effective.ts";
 import type { RepositoryRule, Team } from "../../../protocol/policy/scopes/schemas.ts";
 import { moment } from "../../../system/clock.ts";
-import { table } from "../output.ts";
+import { table } from "../table.ts";
 import type { EffectivePolicy } from "./lookup.ts";
 
 const EVERYONE = "the policy";

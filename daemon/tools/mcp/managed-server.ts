@@ -1,5 +1,6 @@
 import type { McpServer } from "../../../protocol/config/mcp-server.ts";
 import { type Log, logBug } from "../../../system/log.ts";
+import { upgradeWarning } from "../../../system/upgrade.ts";
 import type { Connection, ConnectionDependencies, OfferedTools } from "./connection.ts";
 
 const START_WAIT_MS = 20_000;
@@ -35,7 +36,9 @@ export class ManagedServer {
       const limit = setTimeout(resolve, this.#deps.startWaitMs ?? START_WAIT_MS);
       void this.#prepare()
         .catch((error: unknown) =>
-          this.#lost(`Garrison failed to start it (log reference ${logBug(this.#deps.log, error, "mcp")}).`),
+          this.#lost(
+            `Garrison failed to start it (log reference ${logBug(this.#deps.log, error, "mcp")}). ${upgradeWarning() ?? ""}`.trim(),
+          ),
         )
         .finally(() => {
           clearTimeout(limit);

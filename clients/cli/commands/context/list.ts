@@ -2,7 +2,8 @@ import type { ContextView } from "../../../../protocol/methods/context.ts";
 import { EXIT } from "../../../../system/exit.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../../command.ts";
 import { collapseSpaces, inProject, listAllPages } from "../../contexts.ts";
-import { report, table } from "../../output.ts";
+import { report } from "../../output.ts";
+import { table } from "../../table.ts";
 
 const command = defineCommand("list this project's contexts", "context list").addOption(JSON_FLAG);
 

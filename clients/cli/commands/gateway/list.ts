@@ -2,7 +2,8 @@ import type { GatewayKeyView } from "../../../../protocol/methods/gateway.ts";
 import { EXIT } from "../../../../system/exit.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../../command.ts";
 import { withDaemon } from "../../daemon.ts";
-import { report, table } from "../../output.ts";
+import { report } from "../../output.ts";
+import { table } from "../../table.ts";
 
 const command = defineCommand("list the gateway's keys, with their last use", "gateway list").addOption(JSON_FLAG);
 

@@ -11,7 +11,7 @@ import { EXIT, UsageError } from "../../../../system/exit.ts";
 import { isFolder, resolveLinks } from "../../../../system/paths.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../../command.ts";
 import { withDaemon } from "../../daemon.ts";
-import { report, table, tell } from "../../output.ts";
+import { report, tell } from "../../output.ts";
 import { describeCircumstances, sourceOfRule } from "../../policy/effective-view.ts";
 import {
   effectiveFor,
@@ -22,6 +22,7 @@ import {
   REPOSITORY_FLAG,
   TEAM_FLAG,
 } from "../../policy/lookup.ts";
+import { table } from "../../table.ts";
 
 const command = defineCommand(
   "say what the policy decides about a command, a path or a tool, and why",

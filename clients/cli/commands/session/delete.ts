@@ -2,29 +2,31 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { findPaths } from "../../../../protocol/config/paths.ts";
 import { CODE, RpcError } from "../../../../protocol/rpc/errors.ts";
-import { EXIT, UsageError } from "../../../../system/exit.ts";
+import { EXIT } from "../../../../system/exit.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../../command.ts";
 import { withDaemon } from "../../daemon.ts";
 import { CommandError } from "../../failure.ts";
 import { report, tell } from "../../output.ts";
+import { noSuchSession, sessionIdFrom } from "../../sessions.ts";
 
 const command = defineCommand(
   "erase a session's history for good; its spend and the trail stay",
-  "session delete 3fa85f64-5717-4562-b3fc-2c963f66afa6",
+  "session delete 3fa85f64",
 )
-  .argument("<id>")
+  .argument("<id>", "the session's id, or the start of it")
   .addOption(JSON_FLAG);
 
 type Options = OptionsOf<typeof command>;
 
 export default withAction(command, run);
 
-async function run(id: string, options: Options): Promise<number> {
-  const { _meta } = await withDaemon((client) =>
-    client.call("session/delete", { sessionId: id }).catch(explainRunning),
-  );
-  if (!_meta.garrison.erased)
-    throw new UsageError(`No session has the id ${id}. \`garrison session list\` gives the ids.`);
+async function run(start: string, options: Options): Promise<number> {
+  const id = await withDaemon(async (client) => {
+    const sessionId = await sessionIdFrom(client, start);
+    const { _meta } = await client.call("session/delete", { sessionId }).catch(explainRunning);
+    if (!_meta.garrison.erased) throw noSuchSession(start);
+    return sessionId;
+  });
   const copies = damagedCopies(findPaths(process.env).database);
   for (const copy of copies)
     tell(`Warning: ${copy}, which \`garrison repair\` set aside, may hold its text. Delete that too.`);

@@ -1,9 +1,9 @@
-import type { ListResult } from "../../../../protocol/methods/session.ts";
 import { EXIT } from "../../../../system/exit.ts";
-import type { GarrisonClient } from "../../../sdk/client.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../../command.ts";
 import { withDaemon } from "../../daemon.ts";
-import { report, table } from "../../output.ts";
+import { report } from "../../output.ts";
+import { everySession } from "../../sessions.ts";
+import { table } from "../../table.ts";
 import { oneLine } from "../../trail/fields.ts";
 
 const HEADING = ["Id", "Last use (UTC)", "Project", "Title"];
@@ -28,11 +28,4 @@ async function run(options: Options): Promise<number> {
     rows.length === 0 ? "No session is stored." : table([HEADING, ...rows], HEADING.length),
   );
   return EXIT.ok;
-}
-
-async function everySession(client: GarrisonClient): Promise<ListResult["sessions"]> {
-  const pages = [await client.call("session/list", {})];
-  for (let cursor = pages[0]?.nextCursor; cursor; cursor = pages.at(-1)?.nextCursor)
-    pages.push(await client.call("session/list", { cursor }));
-  return pages.flatMap(({ sessions }) => sessions);
 }
