@@ -71,6 +71,7 @@ export async function buildSessions(
     outbox,
     provider: config.turnProvider,
     otherProviders: config.modelProviders,
+    storedChoices: new SessionValues(store, "choices"),
     policySnapshot,
     roots: config.roots,
     settings: config.turns,

@@ -1,4 +1,5 @@
-import type { PromptResult, ServerCheck, StopReason } from "../../protocol/methods/session.ts";
+import type { PromptResult, Question, ServerCheck, StopReason } from "../../protocol/methods/session.ts";
+import type { AvailableCommand } from "../../protocol/methods/update.ts";
 import type { CompiledPolicy } from "../../protocol/policy/compiled.ts";
 import type { FieldsOf, WorkEntry } from "../../protocol/trail/entries.ts";
 import type { ToolCall, UserMessage } from "./message.ts";
@@ -111,6 +112,12 @@ export interface TurnHooks {
  * A feature takes part in turns, with its own state, rule, prompt section and tools. `compose/sessions.ts` lists them.
  */
 export interface Feature {
+  /** These are the slash commands that it acts on in `join`. They go to the model, as prompts. */
+  readonly commands?: readonly AvailableCommand[];
+  /** Returns the question that the session's next prompt will answer. */
+  openQuestion?(sessionId: string): Question | undefined;
+  /** Forgets what it carries from one turn of the conversation to the next, as the user has cleared that. */
+  clear?(sessionId: string): Promise<void>;
   /**
    * Runs once a session that takes turns has opened or loaded. `catalogue` starts its servers, and gives nothing if
    * turns are refused.

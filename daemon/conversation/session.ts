@@ -1,7 +1,7 @@
 import type {
   Compacted,
   Notice,
-  PermissionChoice,
+  PermissionAnswer,
   PermissionRequest,
   SessionUpdate,
 } from "../../protocol/methods/update.ts";
@@ -53,5 +53,5 @@ export interface Client {
    * Asks the user for permission. It returns nothing if `signal` aborts first or the client cannot answer, and it never
    * rejects.
    */
-  ask(request: PermissionRequest, signal: AbortSignal): Promise<PermissionChoice | undefined>;
+  ask(request: PermissionRequest, signal: AbortSignal): Promise<PermissionAnswer | undefined>;
 }

@@ -4,7 +4,7 @@ import { cancel } from "../../protocol/methods/session.ts";
 import type {
   Compacted,
   Notice,
-  PermissionChoice,
+  PermissionAnswer,
   PermissionRequest,
   SessionUpdate,
 } from "../../protocol/methods/update.ts";
@@ -14,9 +14,18 @@ import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import { Peer } from "../../protocol/rpc/peer.ts";
 import { abortable } from "../../system/abort.ts";
 import type { Log } from "../../system/log.ts";
+import { cutMiddle } from "../../system/text.ts";
 import { toRpcError } from "./failures.ts";
 import type { Caller, ClientFeatures, Handler } from "./handler.ts";
 import type { RequestQuota } from "./request-quota.ts";
+
+const MAX_REASON_CHARACTERS = 4000;
+
+/** A client may answer anything, so no field's type is assumed. */
+interface PermissionResponse {
+  readonly outcome?: { readonly outcome?: unknown; readonly optionId?: unknown };
+  readonly _meta?: { readonly garrison?: { readonly reason?: unknown } };
+}
 
 export interface ConnectionDependencies {
   readonly handlers: ReadonlyMap<string, Handler>;
@@ -73,21 +82,20 @@ export class Connection implements Caller {
     return !this.peer.silent.aborted;
   }
 
-  async ask(request: PermissionRequest, signal: AbortSignal): Promise<PermissionChoice | undefined> {
+  async ask(request: PermissionRequest, signal: AbortSignal): Promise<PermissionAnswer | undefined> {
     if (!this.present || signal.aborted) return undefined;
     try {
-      const asked = this.peer.request<{ outcome?: { outcome?: unknown; optionId?: unknown } } | null>(
-        "session/request_permission",
-        request,
-        signal,
-      );
-      const { outcome, optionId } = (await abortable(abortable(asked, this.peer.silent), signal))?.outcome ?? {};
+      const asked = this.peer.request<PermissionResponse | null>("session/request_permission", request, signal);
+      const response = await abortable(abortable(asked, this.peer.silent), signal);
+      const { outcome, optionId } = response?.outcome ?? {};
       if (outcome === "cancelled") return undefined;
-      // Anything else but one of the offered options is a no.
-      return (
-        request.options.find((option) => outcome === "selected" && option.optionId === optionId)?.optionId ??
-        "reject_once"
-      );
+      const chosen = request.options.find((option) => outcome === "selected" && option.optionId === optionId);
+      const reason = response?._meta?.garrison?.reason;
+      return {
+        // Anything else but one of the offered options is a no.
+        optionId: chosen?.optionId ?? "reject_once",
+        reason: typeof reason === "string" ? cutMiddle(reason.trim(), MAX_REASON_CHARACTERS) : undefined,
+      };
     } catch {
       return undefined;
     }

@@ -1,54 +1,63 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { McpServer } from "../../protocol/config/mcp-server.ts";
-
-import type { Provider } from "../../protocol/config/provider.ts";
 import type {
   ContentBlock,
-  InterruptedTurn,
+  LoadResult,
   ModelCheck,
   PromptResult,
   ServerCheck,
 } from "../../protocol/methods/session.ts";
-import { chooseProvider, type ProviderChoice } from "../../protocol/policy/scopes/provider.ts";
-
+import { slashCommandIn } from "../../protocol/methods/slash-command.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import { abortable, onAbort } from "../../system/abort.ts";
+import { attempt } from "../../system/errors.ts";
 import { logBug } from "../../system/log.ts";
 import type { SessionTools } from "../admission/tool/session-tools.ts";
 import type { TurnRequest } from "../admission/work.ts";
 import { searchRepositories } from "../admission/work.ts";
 import type { AttachedSession, Catalogue } from "../conversation/feature.ts";
 import type { UserMessage } from "../conversation/message.ts";
+import { typedText } from "../conversation/message.ts";
 import type { Session } from "../conversation/session.ts";
 import type { OpenTurn } from "../store/turns.ts";
 import type { Outbox } from "../trail/outbox.ts";
 import { tryToolCall } from "./check-model.ts";
-import { replay, toUserMessage } from "./history.ts";
-import { type RecordDependencies, SessionRecord } from "./record.ts";
+import { Choices, type ChoicesDependencies, type StoredChoices } from "./choices.ts";
+import type { Command, CommandSetting } from "./commands/command.ts";
+import { ABANDON, availableCommands, findCommand, RESUME, runCommand } from "./commands/index.ts";
+import { replay, toUserMessage, usageUpdate } from "./history.ts";
+import { SessionRecord } from "./record.ts";
 import { Turn, type TurnDependencies } from "./turn.ts";
 import { abandonedEntry } from "./turn-entry.ts";
 
-export interface ActorDependencies extends TurnDependencies, RecordDependencies {
-  /** One of these stands in where a team's or a repository's endpoints rule out `provider`. */
-  readonly otherProviders: readonly Provider[];
+export interface ActorDependencies extends TurnDependencies, ChoicesDependencies {
   readonly outbox: Outbox;
   readonly openTools: (attached: AttachedSession, servers: readonly McpServer[]) => SessionTools;
 }
 
-/** Does one thing at a time for one session: a turn, a replay or an abandonment. A second is refused, never queued. */
+/** Does one thing at a time for one session: a turn, a command or a replay. A second is refused, never queued. */
 export class Actor {
   readonly session: Session;
+  readonly choices: Choices;
   readonly #deps: ActorDependencies;
   readonly #record: SessionRecord;
   #sessionTools: SessionTools;
   #greeted: Promise<void> = Promise.resolve();
   #providerNotice: string | undefined;
+  /** The client was told at its load that a turn is interrupted, and nothing has closed that since. */
+  #interrupted = false;
   #current: { readonly stop: AbortController; readonly done: Promise<unknown> } | undefined;
 
-  constructor(attached: AttachedSession, servers: readonly McpServer[], deps: ActorDependencies) {
+  constructor(
+    attached: AttachedSession,
+    servers: readonly McpServer[],
+    chosen: StoredChoices,
+    deps: ActorDependencies,
+  ) {
     const { session } = attached;
     this.#sessionTools = deps.openTools(attached, servers);
     this.session = session;
+    this.choices = new Choices(session, chosen, deps);
     this.#deps = deps;
     this.#record = new SessionRecord(session, deps);
   }
@@ -68,7 +77,7 @@ export class Actor {
   /** Lets the features speak to the client, once it has been told the session's id. A first turn waits for them. */
   greet(): void {
     const { admission, features, log } = this.#deps;
-    const { provider } = this.#chooseProvider();
+    const { provider } = this.choices;
     const sessionTools = this.#sessionTools;
     const request: TurnRequest = { kind: "turn", session: this.session, provider, promptBytes: 0, turnId: undefined };
     const catalogue = async (): Promise<Catalogue | undefined> => {
@@ -76,6 +85,7 @@ export class Actor {
       return work && !sessionTools.closed.aborted ? sessionTools.catalogue(work, sessionTools.closed) : undefined;
     };
     const greet = async (): Promise<void> => {
+      this.#offerCommands();
       for (const feature of features) await feature.greet?.(sessionTools.attached, catalogue);
     };
     this.#greeted = nextTick()
@@ -83,16 +93,39 @@ export class Actor {
       .catch((error: unknown) => void (sessionTools.closed.aborted || logBug(log, error, "a greeting")));
   }
 
+  /** Runs the slash command that a prompt starts with. Any other prompt, whatever its first word, goes to the model. */
   prompt(prompt: readonly ContentBlock[], cancelled: AbortSignal): Promise<PromptResult> {
-    return this.#runExclusive(cancelled, async (signal) => this.#runTurn(toUserMessage(prompt), signal));
+    const message = toUserMessage(prompt);
+    const typed = slashCommandIn(typedText(message));
+    if (this.#interrupted && typed?.name === RESUME.name) return this.resume(cancelled);
+    const command = typed && this.#findCommand(typed.name);
+    return this.#runExclusive(cancelled, async (signal) => {
+      if (!command) return this.#runTurn(message, signal);
+      await this.#prepare(signal);
+      return runCommand(this.#commandSetting(signal), command, typed);
+    });
   }
 
   resume(cancelled: AbortSignal): Promise<PromptResult> {
-    return this.#runExclusive(cancelled, async (signal) => this.#runTurn(await this.#interruptedTurn(), signal));
+    return this.#runExclusive(cancelled, async (signal) =>
+      this.#runTurn(await this.#interruptedTurn(), signal).finally(() => this.#noteIfClosed()),
+    );
+  }
+
+  /** Changes the mode at once, or the model from the next turn on, and tells the client. */
+  async choose(what: "mode" | "model", value: string): Promise<void> {
+    const { choices, session } = this;
+    const { client } = this.#sessionTools;
+    if (what === "model") await searchRepositories(session, this.#sessionTools.closed);
+    await (what === "mode" ? choices.setMode(value) : choices.setModel(value));
+    if (what === "mode")
+      void client.update(session.id, { sessionUpdate: "current_mode_update", currentModeId: choices.mode });
+    else if (!this.busy) void this.#reportUsage();
+    this.#offerChoices();
   }
 
   checkModel(cancelled: AbortSignal): Promise<ModelCheck> {
-    const { provider } = this.#chooseProvider();
+    const { provider } = this.choices.forTurn();
     return this.#runExclusive(cancelled, (signal) =>
       tryToolCall({ ...this.#deps, provider }, this.#sessionTools.attached, signal),
     );
@@ -101,7 +134,7 @@ export class Actor {
   /** Starts the session's MCP servers as a turn would, and says what became of each. */
   checkServers(cancelled: AbortSignal): Promise<readonly ServerCheck[]> {
     const { admission } = this.#deps;
-    const { provider } = this.#chooseProvider();
+    const { provider } = this.choices;
     const request: TurnRequest = { kind: "turn", session: this.session, provider, promptBytes: 0, turnId: undefined };
     return this.#runExclusive(cancelled, async (signal) => {
       const work = await admission.admit(request, signal);
@@ -109,28 +142,24 @@ export class Actor {
     });
   }
 
-  /** Sends the history to the client in order, and reports a turn that a crash left open. */
-  replay(cancelled: AbortSignal): Promise<InterruptedTurn | undefined> {
+  /** Sends the history to the client in order, and reports a turn that a crash left open or a question that awaits its answer. */
+  replay(cancelled: AbortSignal): Promise<LoadResult["_meta"]["garrison"]> {
     return this.#runExclusive(cancelled, async () => {
       await this.#record.catchUp();
       for (const message of this.#record.everything()) {
         for (const update of replay(message))
           await abortable(this.#sessionTools.client.update(this.session.id, update), cancelled);
       }
+      if (this.#record.spend().input > 0) await abortable(this.#reportUsage(), cancelled);
       const open = this.#record.openTurn();
-      return open && { turnId: open.id, startedAt: new Date(open.startedAt).toISOString() };
+      this.#interrupted = open !== undefined;
+      if (open) return { interruptedTurn: { turnId: open.id, startedAt: new Date(open.startedAt).toISOString() } };
+      return { question: this.#deps.features.flatMap((feature) => feature.openQuestion?.(this.session.id) ?? [])[0] };
     });
   }
 
   abandon(cancelled: AbortSignal): Promise<string> {
-    const { outbox } = this.#deps;
-    return this.#runExclusive(cancelled, async () => {
-      const turn = await this.#interruptedTurn();
-      const entry = await abandonedEntry(this.session, this.#chooseProvider().provider, turn);
-      await this.#record.closeInterrupted(turn.id, "abandoned", () => outbox.add(entry));
-      await outbox.flush();
-      return turn.id;
-    });
+    return this.#runExclusive(cancelled, () => this.#abandon());
   }
 
   async close(): Promise<void> {
@@ -152,10 +181,67 @@ export class Actor {
     await this.#current?.done;
   }
 
-  async #runTurn(start: UserMessage | OpenTurn, signal: AbortSignal): Promise<PromptResult> {
+  async #abandon(): Promise<string> {
+    const { outbox } = this.#deps;
+    const turn = await this.#interruptedTurn();
+    const entry = await abandonedEntry(this.session, this.choices.provider, turn);
+    await this.#record.closeInterrupted(turn.id, "abandoned", () => outbox.add(entry));
+    await outbox.flush();
+    this.#noteIfClosed();
+    return turn.id;
+  }
+
+  #noteIfClosed(): void {
+    if (!this.#interrupted || attempt(() => this.#record.openTurn())) return;
+    this.#interrupted = false;
+    this.#offerCommands();
+  }
+
+  #findCommand(name: string): Command | undefined {
+    if (!this.#interrupted || name !== ABANDON.name) return findCommand(name);
+    return { ...ABANDON, run: () => this.#abandon().then(() => ({ text: "The interrupted turn is given up." })) };
+  }
+
+  #commandSetting(signal: AbortSignal): CommandSetting {
+    return {
+      deps: this.#deps,
+      session: this.session,
+      record: this.#record,
+      sessionTools: this.#sessionTools,
+      choices: this.choices,
+      available: availableCommands(this.#deps.features, this.#interrupted),
+      signal,
+      choose: (what, value) => this.choose(what, value),
+      reportUsage: () => this.#reportUsage(),
+    };
+  }
+
+  #offerCommands(): void {
+    void this.#sessionTools.client.update(this.session.id, {
+      sessionUpdate: "available_commands_update",
+      availableCommands: availableCommands(this.#deps.features, this.#interrupted),
+    });
+  }
+
+  #offerChoices(): void {
+    const { configOptions } = this.choices.describe();
+    void this.#sessionTools.client.update(this.session.id, { sessionUpdate: "config_option_update", configOptions });
+  }
+
+  #reportUsage(): Promise<void> {
+    const update = usageUpdate(this.choices.provider, this.#record.contextUsed(), this.#record.spend().usd);
+    return this.#sessionTools.client.update(this.session.id, update);
+  }
+
+  /** Waits for the greeting, and for the repositories that decide which providers are approved. */
+  async #prepare(signal: AbortSignal): Promise<void> {
     await abortable(this.#greeted, signal).catch(() => {});
     await searchRepositories(this.session, signal)?.catch(() => {});
-    const { provider, notice } = this.#chooseProvider();
+  }
+
+  async #runTurn(start: UserMessage | OpenTurn, signal: AbortSignal): Promise<PromptResult> {
+    await this.#prepare(signal);
+    const { provider, notice } = this.choices.forTurn();
     if (notice !== undefined && notice !== this.#providerNotice)
       this.#sessionTools.client.notice(this.session.id, { severity: "info", text: notice });
     this.#providerNotice = notice;
@@ -166,14 +252,11 @@ export class Actor {
         session: this.session,
         record: this.#record,
         sessionTools: this.#sessionTools,
+        mode: () => this.choices.mode,
         signal,
       },
       start,
     ).run();
-  }
-
-  #chooseProvider(): ProviderChoice {
-    return chooseProvider(this.session.policySnapshot().policy, this.#deps.provider, this.#deps.otherProviders);
   }
 
   async #interruptedTurn(): Promise<OpenTurn> {
@@ -199,8 +282,5 @@ export class Actor {
 }
 
 export function turnRunning(): Error {
-  return new RpcError(
-    CODE.turnRunning,
-    "This session already has a turn running. Wait for it, or send session/cancel.",
-  );
+  return new RpcError(CODE.turnRunning, "This session already has a turn running. Wait for it, or cancel it.");
 }

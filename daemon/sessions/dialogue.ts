@@ -11,7 +11,7 @@ import { shownArguments, type ToolInfo, type ToolSpec } from "../conversation/to
 import { addUsage, type Cost, totalTokens } from "../conversation/usage.ts";
 import { countToSummarise, isNearlyFull, requestTokens, summarise } from "./compaction.ts";
 import { afterCount, afterOverflow, type ContextFit, fitFor, roomIn } from "./context-fit.ts";
-import { deltaUpdate } from "./history.ts";
+import { deltaUpdate, usageUpdate } from "./history.ts";
 import type { SessionRecord } from "./record.ts";
 import { RequestShape } from "./request-shape.ts";
 import { type Briefing, newSystemPrompt, withCurrentNews } from "./system-prompt.ts";
@@ -37,6 +37,10 @@ export class Dialogue {
   cost: Cost;
   /** This is all that the user has been told in this turn. */
   said = "";
+  /** These are the tokens in the context after the last answer. */
+  contextUsed: number | undefined;
+  /** This is what the session's other turns have cost. */
+  #earlierUsd = 0;
   readonly #setting: DialogueSetting;
   #messages: Message[] = [];
   /** This is the turn's own prompt, which no summary replaces. */
@@ -61,6 +65,7 @@ export class Dialogue {
     const { record, work } = this.#setting;
     const request = JSON.stringify(record.request(work.turnId));
 
+    this.#earlierUsd = record.spend(work.turnId).usd;
     this.#messages = record.forModel();
     this.#request = this.#messages.findLast(
       (message) => message.role === "user" && JSON.stringify(message) === request,
@@ -120,14 +125,8 @@ export class Dialogue {
     };
     this.add(message);
 
-    const cost = this.cost.usd > 0 ? { amount: this.cost.usd, currency: "USD" as const } : undefined;
-    const context = work.provider.type === "builtin" ? 0 : work.provider.contextTokens;
-    void client.update(work.session.id, {
-      sessionUpdate: "usage_update",
-      used: totalTokens(usage),
-      size: context,
-      cost,
-    });
+    this.contextUsed = totalTokens(usage);
+    void client.update(work.session.id, usageUpdate(work.provider, this.contextUsed, this.#earlierUsd + this.cost.usd));
     return { ...message, calls, stop };
   }
 

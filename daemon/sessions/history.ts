@@ -1,3 +1,4 @@
+import type { Provider } from "../../protocol/config/provider.ts";
 import type { ContentBlock } from "../../protocol/methods/session.ts";
 import type { SessionUpdate } from "../../protocol/methods/update.ts";
 import { textContent } from "../admission/tool/view.ts";
@@ -76,6 +77,16 @@ export function deltaUpdate({ type, text }: Delta): SessionUpdate {
   return {
     sessionUpdate: type === "text" ? "agent_message_chunk" : "agent_thought_chunk",
     content: { type: "text", text },
+  };
+}
+
+/** `usd` is the cost of the whole session. */
+export function usageUpdate(provider: Provider, used: number, usd: number): SessionUpdate {
+  return {
+    sessionUpdate: "usage_update",
+    used,
+    size: provider.type === "builtin" ? 0 : provider.contextTokens,
+    cost: usd > 0 ? { amount: Number(usd.toFixed(9)), currency: "USD" } : undefined,
   };
 }
 

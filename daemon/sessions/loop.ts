@@ -1,8 +1,9 @@
 import type { Config } from "../../protocol/config/load.ts";
-import type { StopReason } from "../../protocol/methods/session.ts";
+import type { ModeId, StopReason } from "../../protocol/methods/session.ts";
 import type { Log } from "../../system/log.ts";
 import type { Admission } from "../admission/admission.ts";
 import { GovernedCall } from "../admission/tool/call.ts";
+import { modeSection } from "../admission/tool/modes.ts";
 import { rejectedTool } from "../admission/tool/server-tools.ts";
 import type { SessionTools } from "../admission/tool/session-tools.ts";
 import type { Admitted, RunningTurn } from "../admission/work.ts";
@@ -23,6 +24,7 @@ export interface LoopSetting {
   readonly settings: Config["turns"];
   readonly log: Log;
   readonly sessionTools: SessionTools;
+  readonly mode: () => ModeId;
   readonly record: SessionRecord;
   readonly dialogue: Dialogue;
   readonly hooks: readonly TurnHooks[];
@@ -89,14 +91,15 @@ export class Loop {
   }
 
   async #prepareStep(work: Admitted<RunningTurn>): Promise<Step> {
-    const { sessionTools, hooks, signal } = this.#setting;
+    const { sessionTools, hooks, mode, signal } = this.#setting;
     const catalogue = await sessionTools.catalogue(
       work,
       signal,
       hooks.flatMap(({ tools = [] }) => tools),
     );
     const parts = hooks.flatMap((hook) => hook.step?.(catalogue) ?? []);
-    return { tools: catalogue.tools, parts: [...parts, { sections: catalogue.instructions ?? [] }] };
+    const sections = [...(catalogue.instructions ?? []), modeSection(mode())];
+    return { tools: catalogue.tools, parts: [...parts, { sections }] };
   }
 
   /** Leaves out the MCP tool that made the provider reject a request, or else throws the error on. */

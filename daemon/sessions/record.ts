@@ -5,7 +5,7 @@ import type { StoredSession } from "../conversation/session.ts";
 import { failureOf, type Store, StoreUnavailable } from "../store/database.ts";
 import { SessionValues } from "../store/session-values.ts";
 import type { SessionRows } from "../store/sessions.ts";
-import type { OpenTurn, TurnRows } from "../store/turns.ts";
+import type { OpenTurn, SessionSpend, TurnRows } from "../store/turns.ts";
 import type { ContextFit } from "./context-fit.ts";
 import { missingResults, modelHistory } from "./history.ts";
 import type { SystemPrompt } from "./system-prompt.ts";
@@ -19,6 +19,8 @@ export interface RequestState {
   readonly fit?: ContextFit | undefined;
   /** Opaque reasoning from an earlier generation is no longer sent back. */
   readonly generation: number;
+  /** The model is shown no message up to and including this one. */
+  readonly clearedThrough?: number | undefined;
 }
 
 export interface RecordDependencies {
@@ -36,6 +38,7 @@ export class SessionRecord {
   readonly #session: StoredSession;
   readonly #deps: RecordDependencies;
   readonly #states: SessionValues<RequestState>;
+  readonly #contextUsed: SessionValues<number>;
   /** These writes are still to be made, in order. They are tried again before any other write. */
   #owed: (() => void)[] = [];
 
@@ -43,6 +46,7 @@ export class SessionRecord {
     this.#session = session;
     this.#deps = deps;
     this.#states = new SessionValues(deps.store, "model");
+    this.#contextUsed = new SessionValues(deps.store, "context_used");
   }
 
   get owes(): boolean {
@@ -63,6 +67,16 @@ export class SessionRecord {
 
   setRequestState(state: RequestState): void {
     this.#owe(() => this.#states.write(this.#session.id, state));
+  }
+
+  /** Returns what the session has cost, but for the turn named. */
+  spend(exceptTurn?: string): SessionSpend {
+    return this.#deps.turnRows.spend(this.#session.id, exceptTurn);
+  }
+
+  /** Returns the tokens in the model's context after the last turn. */
+  contextUsed(): number {
+    return this.#contextUsed.get(this.#session.id) ?? 0;
   }
 
   /** Yields everything said, a page at a time, with what had streamed of an interrupted answer. */
@@ -93,6 +107,30 @@ export class SessionRecord {
     );
   }
 
+  /** From now on the model is shown `summary` in place of the whole conversation, which then fills `used` tokens. */
+  async compact(summary: Message, used: number): Promise<void> {
+    await this.summarise([summary], 0);
+    this.#owe(() => this.#startAfresh({}, used));
+  }
+
+  /** From now on the model is shown nothing of the conversation so far. */
+  clear(): Promise<void> {
+    const { store, turnRows } = this.#deps;
+    return store.withRetry(() => {
+      const clearedThrough = turnRows.lastMessageId(this.#session.id);
+      if (clearedThrough > 0) this.#startAfresh({ clearedThrough }, 0);
+    });
+  }
+
+  /** Adds a turn that holds only a cost. It is closed from the start, since a crash would leave nothing to resume. */
+  addSideTurn(turnId: string): Promise<void> {
+    const { store, turnRows, clock } = this.#deps;
+    return store.withRetry(() => {
+      turnRows.begin(this.#session.id, turnId, clock());
+      turnRows.end(turnId, "end_turn", clock());
+    });
+  }
+
   begin(turnId: string, message: UserMessage): Promise<void> {
     const { store, sessionRows, turnRows, clock } = this.#deps;
     return store.withRetry(() => {
@@ -116,7 +154,8 @@ export class SessionRecord {
   }
 
   /** Gives the store's failure, if the turn cannot be closed yet. */
-  async end(turnId: string, outcome: string): Promise<StoreUnavailable | undefined> {
+  async end(turnId: string, outcome: string, contextUsed: number | undefined): Promise<StoreUnavailable | undefined> {
+    if (contextUsed !== undefined) this.#owed.push(() => this.#contextUsed.write(this.#session.id, contextUsed));
     this.#owed.push(() => this.#close(turnId, outcome));
     return this.catchUp().then(
       () => undefined,
@@ -150,8 +189,17 @@ export class SessionRecord {
     const stored = turnRows.summary(this.#session.id);
     // A summary that took in a part of a refused turn would bring the refusal back.
     const tainted = stored && turnRows.messages(this.#session.id, stored.through - 1, 1)[0]?.outcome === "refusal";
-    const { through = 0, messages = [] } = (tainted ? undefined : stored) ?? {};
+    const { clearedThrough = 0 } = this.requestState();
+    const current = stored && !tainted && stored.through > clearedThrough ? stored : undefined;
+    const { through = clearedThrough, messages = [] } = current ?? {};
     return { summary: messages, through, later: modelHistory(turnRows.messages(this.#session.id, through)) };
+  }
+
+  /** The history's start has changed, so the next turn writes a new system prompt and returns no earlier reasoning. */
+  #startAfresh(change: Partial<RequestState>, used: number): void {
+    const state = this.requestState();
+    this.#states.write(this.#session.id, { ...state, ...change, prompt: undefined, generation: state.generation + 1 });
+    this.#contextUsed.write(this.#session.id, used);
   }
 
   #repair(turnId: string): void {

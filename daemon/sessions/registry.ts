@@ -52,7 +52,7 @@ export class Sessions {
     if (options.localRoutes) await this.#deps.switchRoutesOff(session);
     const actor = this.#hold(
       client,
-      new Actor({ session, client, localRoutes: options.localRoutes }, options.servers, this.#deps),
+      new Actor({ session, client, localRoutes: options.localRoutes }, options.servers, {}, this.#deps),
       options.servers,
     );
     if (ephemeral) return actor;
@@ -70,7 +70,7 @@ export class Sessions {
     if (!stored) throw unknownSession();
     if (stored.root !== root) {
       approvedRoot(stored.root, this.#deps.roots);
-      throw new RpcError(CODE.invalidParams, `This session belongs to ${stored.cwd}. Load it with that cwd.`);
+      throw new RpcError(CODE.invalidParams, `This session belongs to ${stored.cwd}. Load it from that folder.`);
     }
     const session = { id, cwd, root, policySnapshot: () => this.#deps.policySnapshot(root) };
     if (localRoutes) await this.#deps.switchRoutesOff(session);
@@ -81,7 +81,11 @@ export class Sessions {
     if (actor?.busy) throw turnRunning();
     if (!actor && !leaving && !this.#deps.sessionRows.find(id)) throw unknownSession();
     const attached = { session: actor?.session ?? session, client, localRoutes };
-    const held = this.#hold(client, actor ?? new Actor(attached, servers, this.#deps), servers);
+    const held = this.#hold(
+      client,
+      actor ?? new Actor(attached, servers, this.#deps.storedChoices.get(id) ?? {}, this.#deps),
+      servers,
+    );
     await actor?.attach(attached, servers);
     return held;
   }
@@ -158,14 +162,11 @@ export class Sessions {
     if (servers.length > 0 && this.#withServers.size >= MAX_WITH_SERVERS && !this.#withServers.has(actor.session.id)) {
       throw new RpcError(
         CODE.invalidRequest,
-        `${MAX_WITH_SERVERS} sessions with MCP servers are open, which is the limit. Close some with session/close.`,
+        `${MAX_WITH_SERVERS} sessions with MCP servers are open, which is the limit. Close some first.`,
       );
     }
     if (this.#open.size >= MAX_OPEN && !this.#open.has(actor.session.id)) {
-      throw new RpcError(
-        CODE.invalidRequest,
-        `${MAX_OPEN} sessions are open, which is the limit. Close some with session/close.`,
-      );
+      throw new RpcError(CODE.invalidRequest, `${MAX_OPEN} sessions are open, which is the limit. Close some first.`);
     }
     if (holder.gone) throw unknownSession();
     if (servers.length > 0) this.#withServers.add(actor.session.id);
@@ -175,5 +176,8 @@ export class Sessions {
 }
 
 function unknownSession(): Error {
-  return new RpcError(CODE.unknownSession, "This connection holds no such session. Call session/new or session/load.");
+  return new RpcError(
+    CODE.unknownSession,
+    "This session is not open here: another client may have taken it over, or it does not exist. Load it again, or start a new one.",
+  );
 }

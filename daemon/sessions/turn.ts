@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Config } from "../../protocol/config/load.ts";
 import type { Provider } from "../../protocol/config/provider.ts";
-import type { PromptResult, StopReason } from "../../protocol/methods/session.ts";
+import type { ModeId, PromptResult, StopReason } from "../../protocol/methods/session.ts";
 import type { Log } from "../../system/log.ts";
 import { type Admission, Refused } from "../admission/admission.ts";
 import type { GovernedChat } from "../admission/model/chat.ts";
@@ -38,6 +38,7 @@ export interface TurnSetting extends TurnDependencies {
   readonly session: Session;
   readonly record: SessionRecord;
   readonly sessionTools: SessionTools;
+  readonly mode: () => ModeId;
   readonly signal: AbortSignal;
 }
 
@@ -131,11 +132,11 @@ export class Turn {
       rejected = error instanceof ModelFailure && ["rejected", "reasoning"].includes(error.details.flaw ?? "");
       throw error;
     } finally {
-      const { cost } = this.#dialogue;
+      const { cost, contextUsed } = this.#dialogue;
       const fields = await this.#endHooks(outcome);
       await admission.sealAfter(workOf(work), { ...turnEntry(work, outcome, repository, cost), ...fields });
       const unsent = outcome === "cancelled" && cost === NO_COST;
-      const failure = await record.end(work.turnId, unsent ? "unsent" : rejected ? "rejected" : outcome);
+      const failure = await record.end(work.turnId, unsent ? "unsent" : rejected ? "rejected" : outcome, contextUsed);
       if (failure)
         sessionTools.client.notice(session.id, {
           severity: "info",

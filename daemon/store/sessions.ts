@@ -41,6 +41,7 @@ export class SessionRows {
       this.#store.run(
         `DELETE FROM sessions WHERE rowid = last_insert_rowid() - ${KEEP_UNUSED}
          AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = sessions.id)
+         AND NOT EXISTS (SELECT 1 FROM remarks WHERE session_id = sessions.id)
          AND NOT EXISTS (SELECT 1 FROM session_facts WHERE session_id = sessions.id)`,
       );
     });
@@ -63,10 +64,10 @@ export class SessionRows {
     const removeFrom = (table: string): number =>
       this.#store.run(`DELETE FROM ${table} WHERE session_id = ?`, id).changes;
     this.#store.run("DELETE FROM deltas WHERE turn_id IN (SELECT id FROM turns WHERE session_id = ?)", id);
-    for (const table of ["messages", "summaries", "session_spend"]) removeFrom(table);
-    const [turns, facts] = [removeFrom("turns"), removeFrom("session_facts")];
+    for (const table of ["messages", "summaries", "effects", "session_spend"]) removeFrom(table);
+    const [turns, facts, remarks] = [removeFrom("turns"), removeFrom("session_facts"), removeFrom("remarks")];
     this.#store.run("DELETE FROM sessions WHERE id = ?", id);
-    return { turns, hadText: turns + facts > 0 };
+    return { turns, hadText: turns + facts + remarks > 0 };
   }
 
   /** Forgets how much the gateway's conversations have spent, if they were last used before `day`. */

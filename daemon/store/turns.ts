@@ -30,6 +30,15 @@ export interface Summary {
   readonly messages: readonly Message[];
 }
 
+export interface SessionSpend {
+  readonly usd: number;
+  readonly input: number;
+  readonly output: number;
+  readonly cacheRead: number;
+  /** This counts the turns for which a provider reported no usage. */
+  readonly estimatedTurns: number;
+}
+
 export class TurnRows {
   readonly #store: Store;
 
@@ -64,6 +73,22 @@ export class TurnRows {
 
   end(turnId: string, outcome: string, now: number): void {
     this.#store.run("UPDATE turns SET outcome = ?, ended_at = ? WHERE id = ?", outcome, now, turnId);
+  }
+
+  /** Returns what a session's turns have cost, but for the one named. */
+  spend(sessionId: string, except: string = ""): SessionSpend {
+    return this.#store.get(
+      `SELECT total(cost ->> 'usd') AS usd, total(cost ->> '$.usage.input') AS input, total(cost ->> '$.usage.output') AS output,
+              total(cost ->> '$.usage.cacheRead') AS cacheRead, total(cost ->> '$.usage.estimated') AS estimatedTurns
+       FROM turns WHERE session_id = ? AND id != ?`,
+      sessionId,
+      except,
+    ) as SessionSpend;
+  }
+
+  lastMessageId(sessionId: string): number {
+    const sql = "SELECT max(id) AS id FROM messages WHERE session_id = ?";
+    return this.#store.get<{ id: number | null }>(sql, sessionId)?.id ?? 0;
   }
 
   /** A whole message takes the place of the pieces in which it streamed. */

@@ -13,7 +13,15 @@ export const initialize = method(
   "initialize",
   z.object({
     protocolVersion: z.number().int().min(0),
-    clientCapabilities: z.object({ session: z.object({ notices: z.object({}).nullish() }).nullish() }).nullish(),
+    clientCapabilities: z
+      .object({
+        session: z.object({ notices: z.object({}).nullish() }).nullish(),
+        fs: z
+          .object({ readTextFile: z.boolean().nullish(), writeTextFile: z.boolean().nullish() })
+          .nullish()
+          .catch(undefined),
+      })
+      .nullish(),
     clientInfo: z.object({ name: z.string(), version: z.string() }).nullish().catch(undefined),
   }),
 ).returns<InitializeResult>();

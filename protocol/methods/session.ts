@@ -41,8 +41,38 @@ export interface InterruptedTurn {
   readonly startedAt: string;
 }
 
-export interface LoadResult {
-  readonly _meta: { readonly garrison: { readonly interruptedTurn?: InterruptedTurn | undefined } };
+export type ModeId = "default" | "accept_edits" | "read_only";
+
+export interface Mode {
+  readonly id: ModeId;
+  readonly name: string;
+  readonly description: string;
+}
+
+/** This is one of ACP's session config options. A model's `value` is `PROVIDER/MODEL`. */
+export interface ConfigOption {
+  readonly id: "mode" | "model";
+  readonly category: "mode" | "model";
+  readonly name: string;
+  readonly type: "select";
+  readonly currentValue: string;
+  readonly options: readonly { readonly value: string; readonly name: string; readonly description?: string }[];
+}
+
+/** This is what the user can choose in a session, and has chosen. */
+export interface SessionChoices {
+  readonly modes: { readonly currentModeId: ModeId; readonly availableModes: readonly Mode[] };
+  readonly configOptions: readonly ConfigOption[];
+}
+
+export interface LoadResult extends SessionChoices {
+  readonly _meta: {
+    readonly garrison: {
+      readonly interruptedTurn?: InterruptedTurn | undefined;
+      /** The last turn ended on this question, and the next prompt answers it. */
+      readonly question?: Question | undefined;
+    };
+  };
 }
 
 export interface SessionInfo {
@@ -70,6 +100,8 @@ export interface PromptResult {
   readonly _meta: {
     readonly garrison: {
       readonly turnId: string;
+      /** This names the slash command that the daemon answered by itself. */
+      readonly command?: string;
       readonly question?: Question;
       readonly directive?: {
         readonly outcome: DirectiveVerdict["outcome"] | "not_applicable";
@@ -96,7 +128,7 @@ export const newSession = method(
     // An ephemeral session is for completions: it is stored only if it takes a turn.
     _meta: z.object({ garrison: z.object({ routes, ephemeral: z.boolean().optional() }).nullish() }).nullish(),
   }),
-).returns<{ readonly sessionId: string }>();
+).returns<{ readonly sessionId: string } & Partial<SessionChoices>>();
 
 export const loadSession = method(
   "session/load",
@@ -137,6 +169,13 @@ export const prompt = method(
       .refine((blocks) => blocks.some((block) => block.type !== "text" || /\S/.test(block.text)), "must not be empty"),
   }),
 ).returns<PromptResult>();
+
+export const setMode = method("session/set_mode", z.object({ sessionId, modeId: name })).returns<Empty>();
+
+export const setConfigOption = method(
+  "session/set_config_option",
+  z.object({ sessionId, configId: z.enum(["mode", "model"]), value: z.string().max(500) }),
+).returns<Pick<SessionChoices, "configOptions">>();
 
 export const cancel = method("session/cancel", z.object({ sessionId })).returns<Empty>();
 

@@ -1,4 +1,4 @@
-import type { ContentBlock } from "./session.ts";
+import type { ConfigOption, ContentBlock, ModeId } from "./session.ts";
 
 /** A notice is something that Garrison itself, not the model, tells the user. */
 export interface Notice {
@@ -36,6 +36,12 @@ export interface PlanEntryView {
   readonly priority: "medium";
 }
 
+export interface AvailableCommand {
+  readonly name: string;
+  readonly description: string;
+  readonly input?: { readonly hint: string } | undefined;
+}
+
 /** This is the `update` of a `session/update` notification. */
 export type SessionUpdate =
   | {
@@ -46,18 +52,28 @@ export type SessionUpdate =
   | ({ readonly sessionUpdate: "tool_call" | "tool_call_update" } & ToolCallView)
   | {
       readonly sessionUpdate: "available_commands_update";
-      readonly availableCommands: readonly { readonly name: string; readonly description: string }[];
+      readonly availableCommands: readonly AvailableCommand[];
     }
+  | { readonly sessionUpdate: "current_mode_update"; readonly currentModeId: ModeId }
+  | { readonly sessionUpdate: "config_option_update"; readonly configOptions: readonly ConfigOption[] }
   | { readonly sessionUpdate: "plan"; readonly entries: readonly PlanEntryView[] }
   | {
       readonly sessionUpdate: "usage_update";
+      /** These are the tokens in the model's context, out of `size`. */
       readonly used: number;
       readonly size: number;
+      /** This is what the whole session has cost. It is absent while nothing has had a price. */
       readonly cost?: { readonly amount: number; readonly currency: "USD" };
     }
   | { readonly sessionUpdate: "notice"; readonly severity: Notice["severity"]; readonly title: string };
 
 export type PermissionChoice = "allow_once" | "allow_always" | "reject_once";
+
+/** A rejection may give the user's reason, which the model is told. */
+export interface PermissionAnswer {
+  readonly optionId: PermissionChoice;
+  readonly reason?: string | undefined;
+}
 
 /** These are the params of `session/request_permission`. */
 export interface PermissionRequest {

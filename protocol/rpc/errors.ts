@@ -8,6 +8,8 @@ export const CODE = {
   internal: -32603,
   cancelled: -32800,
   unknownSession: -32002,
+  /** This is ACP's name for the same code, with which an editor says that it does not hold a file. */
+  resourceNotFound: -32002,
   notInitialized: -32010,
   turnRunning: -32013,
   outsideRoots: -32020,

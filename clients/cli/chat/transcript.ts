@@ -24,6 +24,7 @@ export class Transcript {
 
   show(update: SessionUpdate): void {
     if (update.sessionUpdate === "usage_update" || update.sessionUpdate === "available_commands_update") return;
+    if (update.sessionUpdate === "current_mode_update" || update.sessionUpdate === "config_option_update") return;
     if (update.sessionUpdate !== this.#last) this.end();
     this.#last = update.sessionUpdate;
     if ("toolCallId" in update) this.#call(update, update.sessionUpdate === "tool_call");

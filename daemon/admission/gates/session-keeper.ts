@@ -19,8 +19,7 @@ export function sessionKeeper(store: Store, turns: TurnRows): Gate & { readonly 
         return {
           decision: "turn_interrupted",
           reason:
-            `The turn ${open.id} of this session was interrupted; ` +
-            "call `_garrison/session/resume` to continue it, or `_garrison/session/abandon` to give it up.",
+            "The last turn of this session was interrupted; send /resume to continue it, or /abandon to give it up.",
         };
       } catch (error) {
         if (error instanceof StoreUnavailable) return storeRefusal(error);

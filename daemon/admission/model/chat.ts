@@ -111,7 +111,7 @@ export class GovernedChat {
     for (const text of await filter.copies.report(work, textsOf(filtered)))
       listener.notice({ severity: "warning", text });
     let streamed = 0;
-    const prepared = upstreams.for(work).chat(filtered, (delta) => {
+    const prepared = upstreams.for(work).chat(work, filtered, (delta) => {
       streamed += Buffer.byteLength(delta.text);
       return listener.delta(delta);
     });

@@ -10,6 +10,7 @@ import type { Environment } from "../../../system/programs.ts";
 import type { Budgets } from "../../budget/budgets.ts";
 import { builtinModel } from "../../models/builtin/index.ts";
 import { Credentials } from "../../models/credentials.ts";
+import type { Model } from "../../models/model.ts";
 import { relayTo } from "../../models/relay.ts";
 import { remoteModel } from "../../models/remote.ts";
 import type { BoundBlockRows } from "../../store/gateway.ts";
@@ -69,7 +70,8 @@ export function governModels({
       if (provider.type === "builtin") return new Upstream({ ...shared, model: builtinModel(), relay: undefined });
       const credentials = new Credentials(provider, { env, clock });
       const model = remoteModel(provider, { http, credentials });
-      return new Upstream({ ...shared, model, relay: relayTo(provider, http, credentials) });
+      const otherModel = (name: string): Model => remoteModel({ ...provider, model: name }, { http, credentials });
+      return new Upstream({ ...shared, model, otherModel, relay: relayTo(provider, http, credentials) });
     }),
   );
   const meter = new Meter(admission, budgets);

@@ -12,9 +12,13 @@ import type { Admitted } from "../work.ts";
 /** Longer than this, a provider's Retry-After is more likely a mistake than a plan. */
 const MAX_HOLD_MS = 24 * 60 * 60 * 1000;
 
+const MAX_OTHER_MODELS = 100;
+
 export interface UpstreamDependencies {
   readonly provider: Provider;
   readonly model: Model;
+  /** Builds another model on the same server. This is absent for `builtin`. */
+  readonly otherModel?: (name: string) => Model;
   /** This is absent for `builtin`, which has no server. */
   readonly relay: Relay | undefined;
   readonly usedFor: ProviderStatus["usedFor"];
@@ -60,6 +64,8 @@ export class Upstream {
   readonly #deps: UpstreamDependencies;
   #lastFailure: { readonly time: number; readonly reason: string; recovered: boolean } | undefined;
   #heldUntil = 0;
+  /** These are kept, because each learns how the server wants its requests. */
+  readonly #otherModels = new Map<string, Model>();
 
   constructor(deps: UpstreamDependencies) {
     this.provider = deps.provider;
@@ -76,8 +82,9 @@ export class Upstream {
     return this.#watched(this.#deps.model.fillIn(window));
   }
 
-  chat(...request: Parameters<Model["chat"]>): Prepared<ChatAnswer> {
-    return this.#watched(this.#deps.model.chat(...request));
+  /** Calls the model that the gates judged, which a session may have chosen in place of the provider's own. */
+  chat({ provider }: Admitted, ...request: Parameters<Model["chat"]>): Prepared<ChatAnswer> {
+    return this.#watched(this.#modelOf(provider).chat(...request));
   }
 
   /** Passes on another tool's request. That tool keeps its own waits, so the provider's Retry-After is left to it. */
@@ -85,6 +92,16 @@ export class Upstream {
     const { relay } = this.#deps;
     if (!relay) throw new Error("The provider has no server.");
     return this.#send({ send: () => relay(call) }, call.signal);
+  }
+
+  #modelOf(judged: Provider): Model {
+    const { provider, model, otherModel } = this.#deps;
+    if (judged.type === "builtin" || provider.type === "builtin" || judged.model === provider.model) return model;
+    const other = this.#otherModels.get(judged.model) ?? otherModel?.(judged.model);
+    if (!other) throw new Error("The provider has no other model.");
+    if (this.#otherModels.size >= MAX_OTHER_MODELS) this.#otherModels.clear();
+    this.#otherModels.set(judged.model, other);
+    return other;
   }
 
   #watched<Answer>(prepared: Prepared<Answer>): Prepared<Answer> {

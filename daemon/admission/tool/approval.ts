@@ -34,7 +34,7 @@ export async function seekApproval(
   sessionTools: SessionTools,
   approval: ApprovalRequest,
   signal: AbortSignal,
-): Promise<CallDecision> {
+): Promise<CallDecision & { readonly reason?: string | undefined }> {
   const { sessionId, view, grant, waitMs } = approval;
   if (grant?.keys.every((key) => sessionTools.grants.has(key))) return { decision: "allow", decidedBy: "grant" };
 
@@ -54,16 +54,17 @@ export async function seekApproval(
   const stop = new AbortController();
   const timer = setTimeout(() => stop.abort(), waitMs);
   const forget = onAbort(signal, () => stop.abort());
-  const choice = await sessionTools.client.ask({ sessionId, toolCall: view, options }, stop.signal);
+  const answer = await sessionTools.client.ask({ sessionId, toolCall: view, options }, stop.signal);
   clearTimeout(timer);
   forget();
 
-  if (choice === undefined) {
+  if (answer === undefined) {
     if (!sessionTools.client.present || sessionTools.leaving || !stop.signal.aborted)
       return { decision: "deny", decidedBy: "disconnect" };
     return { decision: "deny", decidedBy: signal.aborted ? "user" : "timeout" };
   }
-  if (choice === "allow_always" && sessionTools.grants.size < MAX_GRANTS)
+  if (answer.optionId === "reject_once") return { decision: "deny", decidedBy: "user", reason: answer.reason };
+  if (answer.optionId === "allow_always" && sessionTools.grants.size < MAX_GRANTS)
     for (const key of grant?.keys ?? []) sessionTools.grants.add(key);
-  return { decision: choice === "reject_once" ? "deny" : "allow", decidedBy: "user" };
+  return { decision: "allow", decidedBy: "user" };
 }

@@ -1,3 +1,4 @@
+import type { ModeId } from "../../../protocol/methods/session.ts";
 import type { ToolCallView } from "../../../protocol/methods/update.ts";
 import { judgeCall } from "../../../protocol/policy/judge.ts";
 import type { CallVerdict } from "../../../protocol/policy/rules.ts";
@@ -12,8 +13,11 @@ import { grantFor, seekApproval } from "./approval.ts";
 import { findTool } from "./catalogue.ts";
 import { aboutCall, type CallDecision, exceptionFields } from "./entry.ts";
 import { denialText, judgeAction } from "./judge.ts";
+import { modeAccepts, modeForbids } from "./modes.ts";
 import { unknownToolText } from "./repair.ts";
 import type { SessionTools } from "./session-tools.ts";
+
+const READ_ONLY_TEXT = "The session is in read-only mode, so this call did not run. Say what you would change instead.";
 
 export interface DecideSetting {
   readonly admission: Admission;
@@ -22,6 +26,8 @@ export interface DecideSetting {
   /** `tools` is the catalogue that the model was shown, and `parts` holds the guards that were told of it. */
   readonly tools: readonly ToolInfo[];
   readonly parts: readonly StepPart[];
+  /** This gives the session's mode, which the user may change at any moment. */
+  readonly mode: () => ModeId;
   readonly approvalMs: number;
   readonly log: Log;
   readonly signal: AbortSignal;
@@ -60,6 +66,7 @@ export async function decideCall(
   const early = judgeCall(work.policy, { tool: tool.name, command, server: tool.server });
   if (early.decision === "deny")
     return { decision: "deny", decidedBy: "rule", rule: early.rule, stop: denialText(early) };
+  if (modeForbids(setting.mode(), tool)) return { decision: "deny", decidedBy: "mode", stop: READ_ONLY_TEXT };
   if (!args) return invalid("The arguments are not a JSON object. Send them again, whole.");
 
   let guarded: GuardVerdict = {};
@@ -107,12 +114,18 @@ async function decideAction(
 
   const rule = ask?.rule ?? verdict.rule;
   let answer: CallDecision = { decision: "allow", decidedBy: rule === undefined ? "default" : "rule" };
-  if (ask || verdict.decision === "ask") {
+  let reason: string | undefined;
+  if (!ask && modeAccepts(setting.mode(), action, verdict)) answer = { decision: "allow", decidedBy: "mode" };
+  else if (ask || verdict.decision === "ask") {
     const shown = await steps.show(action);
     const lifted = verdict.exceptions && `only the exception "${verdict.exceptions.join('", "')}" permits this`;
     const view = { ...shown, title: [shown.title, ask?.consent, lifted].filter(Boolean).join(": ") };
     const grant = ask?.consent ? undefined : grantFor(tool, call, action);
-    answer = await seekApproval(sessionTools, { sessionId: work.session.id, view, grant, waitMs: approvalMs }, signal);
+    ({ reason, ...answer } = await seekApproval(
+      sessionTools,
+      { sessionId: work.session.id, view, grant, waitMs: approvalMs },
+      signal,
+    ));
   }
   if (answer.decision !== "allow") {
     const why =
@@ -123,7 +136,7 @@ async function decideAction(
       ...answer,
       rule,
       ...exceptionFields(verdict),
-      stop: `${why}, so it did not run. Do not repeat it unless they ask.`,
+      stop: `${why}, so it did not run. Do not repeat it unless they ask.${reason ? ` The user says: ${reason}` : ""}`,
     };
   }
   // The policy may have changed during a rehearsal or while the user was deciding, and nothing beats a deny.
@@ -139,7 +152,7 @@ async function decideAction(
  * denies the call, or wants an approval that was not given.
  */
 export async function confirmCall(
-  { admission, sessionTools, work, signal }: DecideSetting,
+  { admission, sessionTools, work, mode, signal }: DecideSetting,
   tool: Tool,
   action: Action,
   approved: boolean,
@@ -147,11 +160,12 @@ export async function confirmCall(
   let current = await admission.admit(work, signal);
   // A gate may have waited, and the policy changed meanwhile.
   while (current.policy !== work.session.policySnapshot().policy) current = await admission.admit(work, signal);
+  if (modeForbids(mode(), tool)) throw new ToolFailure(READ_ONLY_TEXT);
   if (current.policy === work.policy) return current;
   const verdict = judgeAction(current.policy, tool, action, sessionTools.context(current, signal));
   const denial = { rule: verdict.rule ?? "default" };
   if (verdict.decision === "deny") throw new ToolFailure(denialText(verdict), denial);
-  if (verdict.decision === "allow" || approved) return current;
+  if (verdict.decision === "allow" || approved || modeAccepts(mode(), action, verdict)) return current;
   throw new ToolFailure(
     "The policy has just changed, and this call now needs approval. It did not run; make it again.",
     denial,

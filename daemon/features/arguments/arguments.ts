@@ -25,6 +25,14 @@ export class Arguments implements Feature {
     this.#log = log;
   }
 
+  openQuestion(sessionId: string): Question | undefined {
+    return this.#open.get(sessionId)?.question;
+  }
+
+  clear(sessionId: string): Promise<void> {
+    return this.#open.set(sessionId, undefined);
+  }
+
   join({ session, request }: TurnView): TurnHooks {
     const pending = this.#open.get(session.id);
     const tracker = new ArgumentTracker([...(pending?.typed ?? []), typedText(request)], pending?.supplied ?? []);

@@ -1,5 +1,6 @@
 import { SAVING_INSTRUCTIONS } from "../../../protocol/contexts/instructions.ts";
-import type { AttachedSession, Feature, TurnHooks, TurnView } from "../../conversation/feature.ts";
+import { slashCommandIn } from "../../../protocol/methods/slash-command.ts";
+import type { Feature, TurnHooks, TurnView } from "../../conversation/feature.ts";
 import { typedText } from "../../conversation/message.ts";
 import type { Tool } from "../../conversation/tool.ts";
 import type { Contexts } from "./contexts.ts";
@@ -15,6 +16,7 @@ const SAVE_COMMAND = {
 
 /** Brings a saved context into a turn that asks about it, and offers `/save`. */
 export class Recall implements Feature {
+  readonly commands: Feature["commands"] = [SAVE_COMMAND];
   readonly #contexts: Contexts;
   readonly #tools: readonly Tool[];
 
@@ -23,14 +25,10 @@ export class Recall implements Feature {
     this.#tools = contextTools(contexts);
   }
 
-  greet({ session, client }: AttachedSession): void {
-    void client.update(session.id, { sessionUpdate: "available_commands_update", availableCommands: [SAVE_COMMAND] });
-  }
-
   async join({ session, client, request, resumed }: TurnView): Promise<TurnHooks> {
     const tools = this.#tools;
     const typed = typedText(request);
-    if (/^\s*\/save(\s|$)/.test(typed)) {
+    if (slashCommandIn(typed)?.name === SAVE_COMMAND.name) {
       return {
         tools,
         opening: `The user asks you to save what this session worked out, or what follows /save. Call save_context now. ${SAVING_INSTRUCTIONS}`,
