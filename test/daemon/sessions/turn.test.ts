@@ -86,7 +86,13 @@ test("after a restart, history replays in order before the reply, and nothing ru
   const entries = rig.trail().length;
 
   const { client } = await rig.session({ load: session.id });
-  expect(client.updates().map(({ sessionUpdate, content }) => [sessionUpdate, content.text ?? content])).toEqual([
+  expect(client.updates().at(-1).sessionUpdate).toBe("usage_update");
+  expect(
+    client
+      .updates()
+      .slice(0, -1)
+      .map(({ sessionUpdate, content }) => [sessionUpdate, content.text ?? content]),
+  ).toEqual([
     ["user_message_chunk", "first"],
     ["user_message_chunk", attached],
     ["agent_thought_chunk", "hm"],

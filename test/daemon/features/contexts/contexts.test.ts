@@ -80,7 +80,7 @@ test("every surface that instructs gives both lists and all their rules", async 
   const { rig, model, session } = await started();
   expect(
     (await session.client.waitForUpdate("available_commands_update")).params.update.availableCommands,
-  ).toMatchObject([{ name: "save" }]);
+  ).toContainEqual(expect.objectContaining({ name: "save" }));
   await session.prompt("/save the billing fix");
   const { tools, messages } = model.requests[0].body;
   const help = (await rig.cli("context", "save", "--help")).stdout;
