@@ -4,8 +4,11 @@ export function memoize<Key extends object, Value extends NonNullable<unknown>>(
 ): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
   return (key) => {
-    const value = known.get(key) ?? derive(key);
-    known.set(key, value);
+    let value = known.get(key);
+    if (value === undefined) {
+      value = derive(key);
+      known.set(key, value);
+    }
     return value;
   };
 }

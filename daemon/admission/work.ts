@@ -97,5 +97,6 @@ export function attributionOf({
 
 /** Binds a request to the policy that applies to its session now. */
 export function workOf<Request extends WorkRequest>(request: Request): Request & PolicySnapshot {
-  return { ...request, ...request.session.policySnapshot() };
+  // Node 20 gives a literal that adds to a leading spread a new hidden class each time, which slows all that reads it.
+  return Object.assign({}, request, request.session.policySnapshot());
 }

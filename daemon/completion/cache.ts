@@ -28,9 +28,11 @@ export class CompletionCache {
     return undefined;
   }
 
-  add(document: string, { prefix, suffix }: FillIn, text: string): void {
-    // The strings are copied, because a slice would keep its whole document alive.
-    const suggestion = structuredClone({ prefix, suffix, text, madeAt: performance.now() });
+  /** `sent` is the length of the text from which the window was cut. */
+  add(document: string, { prefix, suffix }: FillIn, text: string, sent: number): void {
+    const made = { prefix, suffix, text, madeAt: performance.now() };
+    // A slice keeps its whole document alive, so a small part of one is copied.
+    const suggestion = sent > 2 * (prefix.length + suffix.length) ? structuredClone(made) : made;
     const earlier = this.#documents.get(document) ?? [];
     this.#documents.delete(document);
     this.#documents.set(document, [suggestion, ...earlier.slice(0, MAX_PER_DOCUMENT - 1)]);

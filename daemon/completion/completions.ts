@@ -127,7 +127,7 @@ export class Completions {
 
     const answer = withoutPlaceholders(cleanCompletion(await send(signal), window));
     if (answer.trim() === "") return { outcome: "empty" };
-    this.#cache.add(document, window, answer);
+    this.#cache.add(document, window, answer, prefix.length + suffix.length);
     return { outcome: "served", text: answer };
   }
 

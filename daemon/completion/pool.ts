@@ -8,6 +8,7 @@ export interface Place {
   readonly signal: AbortSignal;
   /** Frees the place and aborts its work. */
   evict(why: Eviction): void;
+  /** Frees the place once its work has ended. The signal then belongs to other work. */
   release(): void;
 }
 
@@ -29,6 +30,8 @@ export class Pool {
   readonly deadlineMs: number;
   readonly #limiter: LimitFunction;
   readonly #occupants = new Set<Occupant>();
+  /** These were never aborted, and their work has ended. Making a signal costs more than the rest of a place. */
+  readonly #spareStops: AbortController[] = [];
 
   constructor(limit: number, deadlineMs: number) {
     this.#limiter = pLimit(limit);
@@ -47,11 +50,14 @@ export class Pool {
   take(sessionId: string, uri: string | undefined): Place | undefined {
     const free = this.#takeOver(sessionId, uri) ?? this.#takeFree();
     if (!free) return undefined;
-    const stop = new AbortController();
+    const stop = this.#spareStops.pop() ?? new AbortController();
     const deadline = setTimeout(() => this.#evict(occupant, "timed_out"), this.deadlineMs).unref();
     const occupant: Occupant = { sessionId, uri, stop, deadline, free };
     this.#occupants.add(occupant);
-    return { signal: stop.signal, evict: (why) => this.#evict(occupant, why), release: () => this.#release(occupant) };
+    const release = (): void => {
+      if (this.#release(occupant)) this.#spareStops.push(stop);
+    };
+    return { signal: stop.signal, evict: (why) => this.#evict(occupant, why), release };
   }
 
   /** Takes back the places of one session, or of all. */
@@ -81,12 +87,14 @@ export class Pool {
   }
 
   #evict(occupant: Occupant, why: Eviction): void {
-    this.#release(occupant);
-    occupant.stop.abort(why);
+    if (this.#release(occupant)) occupant.stop.abort(why);
   }
 
-  #release(occupant: Occupant): void {
-    if (this.#remove(occupant)) occupant.free();
+  /** Says whether the request still had its place. */
+  #release(occupant: Occupant): boolean {
+    const had = this.#remove(occupant);
+    if (had) occupant.free();
+    return had;
   }
 
   /** Says whether the request still had its place. */

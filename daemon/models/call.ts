@@ -35,7 +35,7 @@ export async function attempt(call: Call, deliver: Deliver, signal: AbortSignal)
   signal.throwIfAborted();
   const { endpoint, body, maxBytes } = call;
   const access = await call.access(signal);
-  const headers = { ...call.headers, ...access.headers };
+  const headers = Object.assign({}, call.headers, access.headers);
   const answer = new Answer(call);
   let begun = false;
   let stream: EventStream | undefined;

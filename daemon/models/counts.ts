@@ -41,10 +41,10 @@ export const REPORTED_COUNTS: Record<DialectName, z.ZodType<Counts>> = {
       total_tokens: tokenCount,
     })
     .transform(({ prompt_tokens: prompt, prompt_tokens_details: cache, ...usage }) => ({
-      // DeepSeek has a name of its own for cache reads.
-      ...splitPrompt(prompt, cache?.cached_tokens ?? usage.prompt_cache_hit_tokens, cache?.cache_write_tokens),
       // Some servers count reasoning in the total alone.
       output: Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - (prompt ?? 0)),
+      // DeepSeek has a name of its own for cache reads.
+      ...splitPrompt(prompt, cache?.cached_tokens ?? usage.prompt_cache_hit_tokens, cache?.cache_write_tokens),
     })),
   responses: z
     .object({ input_tokens: tokenCount, input_tokens_details: cacheDetails, output_tokens: tokenCount })

@@ -48,6 +48,7 @@ interface ExtraHeaders {
 export class Credentials {
   readonly #provider: RemoteProvider;
   readonly #urlSecrets: readonly string[];
+  readonly #query: readonly [string, string][];
   readonly #storedKey: () => ApiKey;
   readonly #command: KeyCommand | undefined;
   #file: { readonly version: string; readonly extra: ExtraHeaders } | undefined;
@@ -56,6 +57,7 @@ export class Credentials {
     const { name: providerName, apiKeyCommand: command } = provider;
     this.#provider = provider;
     this.#urlSecrets = querySecrets(provider);
+    this.#query = [...new URL(provider.baseUrl).searchParams];
     this.#storedKey = apiKeySource(provider, env);
     this.#command = command && new KeyCommand({ providerName, command, env, clock });
   }
@@ -78,8 +80,8 @@ export class Credentials {
     // Some clouds answer 403 to a token that has expired.
     const noteStatus = (status: number): boolean =>
       (status === 401 || status === 403) && (this.#command?.noteRefused(key) ?? false);
-    const named = [...Object.entries(headers), ...new URL(this.#provider.baseUrl).searchParams].flatMap(
-      ([name, value]) => (NAMES_A_CREDENTIAL.test(name) ? value : []),
+    const named = [...Object.entries(headers), ...this.#query].flatMap(([name, value]) =>
+      NAMES_A_CREDENTIAL.test(name) ? value : [],
     );
     const credentials = secrets.filter(
       (secret) => secret === key.value || LOOKS_RANDOM.test(secret) || named.some((value) => value.includes(secret)),

@@ -120,7 +120,7 @@ export function remoteModel(provider: RemoteProvider, { http, credentials }: Rem
 function merged(under: object, over: object): object {
   const isTable = (value: unknown): value is object =>
     typeof value === "object" && value !== null && !Array.isArray(value);
-  const result: Record<string, unknown> = { ...under };
+  const result: Record<string, unknown> = Object.fromEntries(Object.entries(under));
   for (const [key, value] of Object.entries(over)) {
     const earlier = result[key];
     if (value !== undefined) result[key] = isTable(earlier) && isTable(value) ? merged(earlier, value) : value;

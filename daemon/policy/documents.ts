@@ -7,7 +7,7 @@ import { redact } from "../../protocol/secrets/redact.ts";
 import { findSecrets } from "../../protocol/secrets/scan.ts";
 import { isInside } from "../../system/paths.ts";
 import type { Session } from "../conversation/session.ts";
-import { type LocatedPath, locate, locateAttachment, readUri } from "./locate.ts";
+import { type LocatedPath, locate, locateAttachment, type ParsedUri, readUri } from "./locate.ts";
 
 export const OUTSIDE_ROOT = "session root";
 const MAX_CACHED = 256;
@@ -57,6 +57,9 @@ export class Documents {
   /** Links are resolved for every request. Only the walk for repositories and the matching are remembered. */
   readonly #cached = new Map<string, CachedVerdict>();
 
+  /** This holds the document that each session named last, since it is named again at every keystroke. */
+  readonly #lastNamed = new WeakMap<Session, { readonly uri: string; readonly named: ParsedUri | undefined }>();
+
   constructor(home: string) {
     this.#home = home;
   }
@@ -64,7 +67,7 @@ export class Documents {
   /** Judges the document of a completion, which must also lie inside the session's root. */
   judgeDocument(scope: DocumentScope, uri: string | undefined): Withheld | undefined {
     const { session } = scope;
-    const named = uri === undefined ? undefined : readUri(session.cwd, uri);
+    const named = uri === undefined ? undefined : this.#read(session, uri);
     const locations = named && locate(named);
     if (!locations) return unlessNoExclusions(scope, named ? UNRESOLVED : UNKNOWN);
     const inside = named.scheme === "untitled:" || locations.every(({ resolved }) => isInside(session.root, resolved));
@@ -101,6 +104,14 @@ export class Documents {
     const named = uri === undefined || !isInside(session.root, this.#home) ? undefined : readUri(session.cwd, uri);
     const path = named?.scheme === "file:" ? locate(named)?.[0]?.resolved : undefined;
     return path !== undefined && isInside(session.root, path) ? dirname(path) : undefined;
+  }
+
+  #read(session: Session, uri: string): ParsedUri | undefined {
+    const last = this.#lastNamed.get(session);
+    if (last?.uri === uri) return last.named;
+    const named = readUri(session.cwd, uri);
+    this.#lastNamed.set(session, { uri, named });
+    return named;
   }
 
   #anyExcluded(scope: DocumentScope, locations: readonly LocatedPath[]): Withheld | undefined {

@@ -79,7 +79,7 @@ export class GovernedFillIn {
       { kind: "completion", session, provider, promptBytes: bytes, secrets, document },
       signal,
     );
-    const admitted = { ...work, folder: scope.folder };
+    const admitted = { folder: scope.folder, ...work };
     // A warm-up has no document, and holds none of the user's text.
     if (document) await this.#awaitIndex(admitted, signal);
     const window = outgoing(work.policy);

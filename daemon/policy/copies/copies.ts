@@ -5,6 +5,7 @@ import { attempt } from "../../../system/errors.ts";
 import { memoize } from "../../../system/memoize.ts";
 import { repositoryRoot, resolveLinks } from "../../../system/paths.ts";
 import type { Environment } from "../../../system/programs.ts";
+import type { Session } from "../../conversation/session.ts";
 import type { DocumentScope } from "../documents.ts";
 import { ProjectIndex } from "./project.ts";
 import { projectTop } from "./top.ts";
@@ -41,6 +42,8 @@ export class Copies {
   readonly #places = new Map<string, Place>();
   readonly #ruleSets = new WeakMap<CompiledPolicy, string>();
   readonly #ruleSetsUnder = memoize((_whole: CompiledPolicy) => new Set<string>());
+  /** One piece of work asks for its index several times in a row. */
+  #lastUsed: (Required<Pick<DocumentScope, "session" | "policy" | "folder">> & { project: ProjectIndex }) | undefined;
 
   constructor(deps: CopiesDependencies) {
     this.#deps = deps;
@@ -50,6 +53,14 @@ export class Copies {
   /** Returns the index of the scope's project, which may not be built yet, or nothing if the policy needs none. */
   indexFor({ session, policy, folder = session.root }: DocumentScope): ProjectIndex | undefined {
     if (!policy || policy.exclusions.none || policy.parsed.content.copies === "allow") return undefined;
+    const last = this.#lastUsed;
+    if (last?.session === session && last.policy === policy && last.folder === folder) return last.project;
+    const project = this.#indexOf(session, policy, folder);
+    this.#lastUsed = { session, policy, folder, project };
+    return project;
+  }
+
+  #indexOf(session: Session, policy: CompiledPolicy, folder: string): ProjectIndex {
     const { top, inRepository } = this.#placeOf(folder);
     // A session below the top shares the project's index, unless some pattern excludes more from its own root.
     const tied = inRepository ? policy.exclusions.anchored : policy.exclusions.rooted;

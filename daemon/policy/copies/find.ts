@@ -1,7 +1,8 @@
 import { RUN_WEIGHT } from "./fingerprint.ts";
 import { eachLine, LineHasher, weightOf } from "./line-hash.ts";
 import type { HashTable, Source } from "./table.ts";
-import { DISTINCT_LENGTH, ValueHasher } from "./values.ts";
+import { ValueHasher } from "./value-hash.ts";
+import { DISTINCT_LENGTH } from "./values.ts";
 
 /** A run goes on past this many unknown lines, such as the header of a diff's hunk. */
 const MAX_GAP = 3;
@@ -30,7 +31,7 @@ interface KnownLine {
 
 /** Returns the lines and values of excluded files in `text`. They may overlap. It takes time linear in the text. */
 export function findCopies(text: string, table: HashTable, key: Buffer): Copy[] {
-  const hasher = new LineHasher(key);
+  const hasher = new LineHasher(text, key);
   const copies = findValues(text, table, ValueHasher.of(key));
   let run: KnownLine[] = [];
   let gap = 0;
@@ -41,7 +42,7 @@ export function findCopies(text: string, table: HashTable, key: Buffer): Copy[] 
   };
   eachLine(text, (start, end) => {
     let line = lastOfString(text, start, end, hasher, table);
-    hasher.open(text, start, end);
+    hasher.open(start, end);
     line ??= knownLine(hasher, table);
     if (!line && !hasher.longEnough) return;
     const last = run.at(-1);
@@ -65,7 +66,7 @@ function knownLine(hasher: LineHasher, table: HashTable): KnownLine | undefined 
     if (tail !== 0 && !tailChecked && !table.mayEndIn(tail)) break;
     tailChecked = tail !== 0;
     if (!hasher.longEnough || (end - start < LONG_LINE && !hasher.followsToolPrefix())) continue;
-    const entry = table.entry(high, low);
+    const entry = tailChecked || table.mayEndIn(high) ? table.entry(high, low) : 0;
     if (entry !== 0) found = { start, end, entry, hash: low };
   }
   return found;
@@ -82,7 +83,7 @@ function lastOfString(
   if (start === 0 || text[start - 1] !== "n") return undefined;
   const quote = text.slice(start, end).search(/(?<!\\)"[,}\]]/);
   if (quote < 0) return undefined;
-  hasher.open(text, start, start + quote);
+  hasher.open(start, start + quote);
   const line = knownLine(hasher, table);
   return line && line.end - line.start >= LONG_LINE / 2 ? line : undefined;
 }
@@ -98,7 +99,7 @@ function knownOpening(
   const wordEnds = [...text.slice(start, Math.min(end, start + 10 * MAX_ENDS)).matchAll(/[\s"]+/g)].slice(0, MAX_ENDS);
   for (const { index } of wordEnds.reverse()) {
     if (index < LONG_LINE) break;
-    hasher.open(text, start, start + index);
+    hasher.open(start, start + index);
     const line = knownLine(hasher, table);
     if (line && line.end - line.start >= LONG_LINE) return line;
   }
@@ -139,7 +140,7 @@ function copiesIn(run: readonly KnownLine[], text: string, table: HashTable): Co
 function findValues(text: string, table: HashTable, hasher: ValueHasher): Copy[] {
   const copies: Copy[] = [];
   if (table.values.size === 0) return copies;
-  for (const { start, opening } of hasher.openingsIn(text, table.openings)) {
+  for (const { start, opening } of hasher.openingsIn(text, table.blocks)) {
     if (start < (copies.at(-1)?.end ?? 0)) continue;
     for (const length of table.lengths.get(opening) ?? []) {
       const source = table.values.get(hasher.whole(text.slice(start, start + length)));

@@ -1,6 +1,7 @@
 import { eachLine, LineHasher, weightOf } from "./line-hash.ts";
 import { isOrdinaryLine, isSettingsFile, withoutLicenceHeader } from "./ordinary.ts";
-import { secretValues, ValueHasher } from "./values.ts";
+import { ValueHasher, type ValuePrint } from "./value-hash.ts";
+import { secretValues } from "./values.ts";
 
 /** A run of known lines is a copy once it has this many characters besides white space. */
 export const RUN_WEIGHT = 120;
@@ -17,7 +18,7 @@ export const LINE_FIELDS = 4;
 /** This is all that is kept of a file's text. */
 export interface Fingerprint {
   readonly lines: Int32Array;
-  readonly values: readonly { readonly opening: number; readonly length: number; readonly hash: number }[];
+  readonly values: readonly ValuePrint[];
   /** A run that holds a line of this file is a copy from this weight on. */
   readonly runWeight: number;
 }
@@ -30,22 +31,22 @@ export async function fingerprint(
   key: Buffer,
   pace: () => Promise<void>,
 ): Promise<Fingerprint> {
-  const [hasher, valueHasher] = [new LineHasher(key), ValueHasher.of(key)];
+  const valueHasher = ValueHasher.of(key);
   const inSettings = isSettingsFile(path);
   const lines: number[] = [];
-  const values: Fingerprint["values"][number][] = [];
+  const values: ValuePrint[] = [];
   let weight = 0;
   for (const text of piecesOf(withoutLicenceHeader(whole))) {
+    const hasher = new LineHasher(text, key);
     eachLine(text, (start, end) => {
-      hasher.open(text, start, end);
+      hasher.open(start, end);
       while (hasher.readWord());
       if (!hasher.longEnough) return;
       const telling = !isOrdinaryLine(text.slice(start, end), inSettings);
       lines.push(hasher.high, hasher.low, hasher.tail, Number(telling));
       if (telling) weight += weightOf(text, hasher.start, hasher.end);
     });
-    for (const value of secretValues(text, inSettings))
-      values.push({ opening: valueHasher.opening(value), length: value.length, hash: valueHasher.whole(value) });
+    for (const value of secretValues(text, inSettings)) values.push(valueHasher.print(value));
     await pace();
   }
   const forItsSize = Math.max(SMALL_FILE.minimum, weight * SMALL_FILE.share);

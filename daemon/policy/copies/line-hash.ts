@@ -1,16 +1,17 @@
-const BACKSLASH = 0x5c;
+const SPACE = 0x20;
 const ZERO = 0x30;
 const COLON = 0x3a;
-const ESCAPE = 0x1b;
+/** This takes the place of the rest of an escape, such as `\u0416`, whose letter stands in its first place. */
+const FILLER = 0xffff;
+/** These are a written tab, return, form feed or code unit, and a terminal's colour. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: A terminal's colour begins with this character.
+const ESCAPES = /\\(?:[rtf]|[uU](?<unit>[\da-fA-F]{4}))|\x1b\[[\d:;]{0,19}m/g;
 /** A line with fewer letters and digits than this says nothing. */
 const MIN_LETTERS = 4;
 /** A line's tail is this many of its last letters and digits. */
 const TAIL_LETTERS = 10;
-/** This holds 1 for a letter or a digit, and 2 for one that may be part of an escape instead. */
-const ASCII = Uint8Array.from({ length: 128 }, (_, code) => {
-  const character = String.fromCharCode(code);
-  return /[rtfm]/.test(character) ? 2 : Number(/[a-z\d]/i.test(character));
-});
+/** This holds 1 for a letter or a digit. */
+const ASCII = Uint8Array.from({ length: 128 }, (_, code) => Number(/[a-z\d]/i.test(String.fromCharCode(code))));
 
 /** Calls `visit` for each line. A written `\n` ends a line too, so that text has the same lines inside a JSON string. */
 export function eachLine(text: string, visit: (start: number, end: number) => void): void {
@@ -30,7 +31,7 @@ export function eachLine(text: string, visit: (start: number, end: number) => vo
 }
 
 /**
- * This class hashes the letters and digits of a line, a word at a time from its end. So punctuation, spacing and
+ * This class hashes the letters and digits of a line of one text, a word at a time from its end. So punctuation, spacing and
  * escapes make no difference, and a line can be found behind any prefix, such as a line number or a file's name.
  */
 export class LineHasher {
@@ -42,12 +43,13 @@ export class LineHasher {
   /** This is the hash of the line's tail, or 0 while less than that has been read. */
   tail = 0;
   readonly #seeds: readonly [number, number];
-  #text = "";
+  readonly #units: Uint16Array;
   #floor = 0;
   #at = 0;
   #letters = 0;
 
-  constructor(key: Buffer) {
+  constructor(text: string, key: Buffer) {
+    this.#units = unescaped(text);
     this.#seeds = [key.readInt32LE(0), key.readInt32LE(4)];
   }
 
@@ -55,8 +57,7 @@ export class LineHasher {
     return this.#letters >= MIN_LETTERS;
   }
 
-  open(text: string, start: number, end: number): void {
-    this.#text = text;
+  open(start: number, end: number): void {
     this.#floor = start;
     this.#at = end;
     this.#letters = 0;
@@ -67,48 +68,35 @@ export class LineHasher {
 
   /** Says whether the words read begin the line, or follow a number or a colon, as they do behind a tool's prefix. */
   followsToolPrefix(): boolean {
-    const text = this.#text;
     for (let at = this.start - 1; at >= this.#floor; at--) {
-      const code = text.charCodeAt(at);
+      const code = this.#units[at] ?? SPACE;
       if (code >= ZERO && code <= COLON) return true;
-      if (code < 128 ? ASCII[code] === 0 : !isWideLetter(code)) continue;
-      const escapeStart = code < 128 && ASCII[code] === 2 ? startOfEscape(text, at) : at;
-      if (escapeStart === at) return false;
-      at = escapeStart;
+      if (isLetter(code)) return false;
     }
     return true;
   }
 
   /** Takes in the word before those already read. It returns false if there is none. */
   readWord(): boolean {
-    const text = this.#text;
+    const units = this.#units;
+    const floor = this.#floor;
     const before = this.#letters;
     let { high, low } = this;
     let letters = before;
     let at = this.#at;
-    while (at > this.#floor) {
-      const end = at--;
-      let code = text.charCodeAt(at);
-      if (at - 5 >= this.#floor && text.charCodeAt(at - 5) === BACKSLASH && isUnicodeEscape(text, at - 5)) {
-        at -= 5;
-        code = Number.parseInt(text.slice(at + 2, end), 16);
-      } else if (code < 128 && ASCII[code] === 2) {
-        const escapeStart = startOfEscape(text, at);
-        if (escapeStart < at) code = 0;
-        at = escapeStart;
-      }
-      if (code < 128 ? ASCII[code] === 0 : !isWideLetter(code)) {
-        if (letters > before) break;
-        continue;
-      }
-      if (letters === 0) this.end = end;
+    while (at > floor && !isLetter(units[at - 1] ?? SPACE)) at--;
+    if (before === 0) for (this.end = at; units[this.end] === FILLER; ) this.end++;
+    for (; at > floor; at--) {
+      const code = units[at - 1] ?? SPACE;
+      if (code === FILLER) continue;
+      if (!isLetter(code)) break;
       high = Math.imul(high ^ code, 0x9e3779b1);
       high ^= high >>> 15;
       low = Math.imul(low + code, 0x85ebca6b);
       low ^= low >>> 13;
       if (++letters === TAIL_LETTERS) this.tail = high || 1;
-      this.start = at;
     }
+    if (letters > before) this.start = at;
     this.high = high;
     this.low = low;
     this.#letters = letters;
@@ -124,20 +112,20 @@ export function weightOf(text: string, start: number, end: number): number {
   return weight;
 }
 
-function isUnicodeEscape(text: string, at: number): boolean {
-  return /^\\u[\da-f]{4}$/i.test(text.slice(at, at + 6));
+/** Returns the code units of a text with its escapes read. Everything keeps its position. */
+function unescaped(text: string): Uint16Array {
+  const { buffer, byteOffset } = Buffer.from(text, "utf16le");
+  const units = new Uint16Array(buffer, byteOffset, text.length);
+  if (!text.includes("\\") && !text.includes("\x1b")) return units;
+  for (const { 0: written, index, groups } of text.matchAll(ESCAPES)) {
+    const code = groups?.unit === undefined ? SPACE : Number.parseInt(groups.unit, 16);
+    units.fill(isLetter(code) ? FILLER : SPACE, index, index + written.length);
+    units[index] = code;
+  }
+  return units;
 }
 
-/** Returns where the escape that ends at `at` starts, such as `\t` or a terminal's colour, or else `at` itself. */
-function startOfEscape(text: string, at: number): number {
-  if (at === 0) return at;
-  if (text[at] !== "m") return text.charCodeAt(at - 1) === BACKSLASH ? at - 1 : at;
-  let from = at - 1;
-  while (at - from < 20 && text.charCodeAt(from) >= 0x30 && text.charCodeAt(from) <= 0x3b) from--;
-  return text[from] === "[" && text.charCodeAt(from - 1) === ESCAPE ? from - 1 : at;
-}
-
-/** Accented Latin letters do not count, since a file in Latin-1 loses them when a command prints it. */
-function isWideLetter(code: number): boolean {
-  return code >= 0x370 && code < 0xfe00 && (code < 0x2000 || code >= 0x3040);
+/** Digits count as letters. Accented Latin letters do not, since a file in Latin-1 loses them when a command prints it. */
+function isLetter(code: number): boolean {
+  return code < 128 ? ASCII[code] === 1 : code >= 0x370 && code < 0xfe00 && (code < 0x2000 || code >= 0x3040);
 }

@@ -9,38 +9,49 @@ export interface Source {
 
 /** This marks a line of a permitted template, in the place of a source. */
 const PERMITTED = -1;
+/** A filter has at least this many bits for each hash. */
+const FILTER_BITS = 8;
 const LINES_BETWEEN_PAUSES = 2048;
 
 function pairHash(first: number, second: number): number {
   return Math.imul(first, 0x9e3779b1) ^ second;
 }
 
-/** A set of bits answers "certainly not" for most hashes, from memory small enough to stay in the processor's cache. */
+/**
+ * This Bloom filter answers "certainly not" for most hashes, from memory small enough to stay in the processor's cache.
+ * A hash's three bits are all in one word, so a question costs one read.
+ */
 class HashFilter {
-  readonly #bits: Int32Array;
+  readonly #words: Int32Array;
   readonly #shift: number;
 
   constructor(count: number) {
-    const width = Math.max(16, Math.ceil(Math.log2(count * 16 + 1)));
-    this.#bits = new Int32Array(2 ** (width - 5));
+    const width = Math.max(11, Math.ceil(Math.log2((count * FILTER_BITS) / 32 + 1)));
+    this.#words = new Int32Array(2 ** width);
     this.#shift = 32 - width;
   }
 
   add(hash: number): void {
-    const bit = hash >>> this.#shift;
-    this.#bits[bit >>> 5] = (this.#bits[bit >>> 5] ?? 0) | (1 << bit);
+    const word = hash >>> this.#shift;
+    this.#words[word] = (this.#words[word] ?? 0) | bitsOf(hash);
   }
 
   mayHave(hash: number): boolean {
-    const bit = hash >>> this.#shift;
-    return ((this.#bits[bit >>> 5] ?? 0) & (1 << bit)) !== 0;
+    const bits = bitsOf(hash);
+    return ((this.#words[hash >>> this.#shift] ?? 0) & bits) === bits;
   }
+}
+
+function bitsOf(hash: number): number {
+  const mixed = Math.imul(hash, 0x85ebca6b);
+  return (1 << (mixed >>> 27)) | (1 << ((mixed >>> 22) & 31)) | (1 << ((mixed >>> 17) & 31));
 }
 
 /** This class looks up the hashes of a project's excluded text. It does not change once it is built. */
 export class HashTable {
   readonly leastRunWeight: number;
-  readonly openings: HashFilter;
+  /** This holds the blocks with which values begin. */
+  readonly blocks: HashFilter;
   /** This maps the opening of a value to the lengths of the values that have it, longest first. */
   readonly lengths = new Map<number, number[]>();
   readonly values = new Map<number, Source>();
@@ -59,8 +70,8 @@ export class HashTable {
     this.#mask = size - 1;
     this.leastRunWeight = prints.reduce((least, print) => Math.min(least, print.runWeight), RUN_WEIGHT);
     this.#tails = new HashFilter(lines);
-    this.#pairs = new HashFilter(2 * lines);
-    this.openings = new HashFilter(16 * prints.reduce((sum, print) => sum + print.values.length, 0));
+    this.#pairs = new HashFilter(4 * lines);
+    this.blocks = new HashFilter(16 * prints.reduce((sum, print) => sum + print.values.length, 0));
   }
 
   /** A line that several sources have belongs to the first. One that a template has belongs to none. */
@@ -74,14 +85,14 @@ export class HashTable {
     for (const print of templates) await table.#addLines(print, PERMITTED, pace);
     for (const [number, source] of sources.entries()) {
       await table.#addLines(source.print, number, pace);
-      for (const { opening, length, hash } of source.print.values) {
+      for (const { blocks, opening, length, hash } of source.print.values) {
         if (permitted.has(hash) || table.values.has(hash)) continue;
         const lengths = new Set(table.lengths.get(opening)).add(length);
         table.lengths.set(
           opening,
           [...lengths].sort((one, other) => other - one),
         );
-        table.openings.add(opening);
+        for (const block of blocks) table.blocks.add(block);
         table.values.set(hash, source);
       }
     }
@@ -92,7 +103,7 @@ export class HashTable {
     return this.#sources.length === 0;
   }
 
-  /** Most lines can be passed over by the hash of their tail alone. */
+  /** Most lines can be passed over by the hash of their tail alone. A line shorter than a tail is its own. */
   mayEndIn(tail: number): boolean {
     return this.#tails.mayHave(tail);
   }
@@ -127,7 +138,7 @@ export class HashTable {
       if (this.#slots[slot + 1] !== 0) continue;
       this.#slots[slot] = low;
       this.#slots[slot + 1] = source === PERMITTED ? PERMITTED : 2 * (source + 1) + (lines[at + 3] ?? 0);
-      this.#tails.add(lines[at + 2] ?? 0);
+      this.#tails.add(lines[at + 2] || high);
     }
   }
 

@@ -5,6 +5,7 @@ import { KEY_PREFIX } from "../../../conversation/relay.ts";
 /** Each of the cache's two generations holds this much. It is several long conversations. */
 const GENERATION_CHARACTERS = 12 * 2 ** 20;
 const ENTRY_CHARACTERS = 100;
+const KEY_CHARACTERS = 64;
 const PLACEHOLDERS = new RegExp(PLACEHOLDER, "g");
 const STARTS_AS_JSON = /^\s*[[{"]/;
 
@@ -20,6 +21,7 @@ export interface FilteredText {
 }
 
 interface Cached extends FilteredText {
+  readonly original: string;
   readonly redactor: Redactor;
   readonly strict: boolean;
 }
@@ -32,9 +34,10 @@ export class TextCache {
 
   /** `strict` is for a string that must still be JSON afterwards. */
   get(text: string, redactor: Redactor, strict: boolean): FilteredText | undefined {
-    const young = this.#young.get(text);
-    const found = young ?? this.#old.get(text);
-    if (found?.redactor !== redactor || found.strict !== strict) return undefined;
+    const young = this.#young.get(keyIn(this.#young, text));
+    const found = young ?? this.#old.get(keyIn(this.#old, text));
+    if (found?.original !== text) return undefined;
+    if (found.redactor !== redactor || found.strict !== strict) return undefined;
     if (!young) this.#keep(text, found);
     return found;
   }
@@ -46,6 +49,7 @@ export class TextCache {
     const placeholders = changed ? (filtered.match(PLACEHOLDERS) ?? []).join("") : "";
     const mayHoldKey = text.includes(KEY_PREFIX);
     const result = {
+      original: text,
       mayHoldKey,
       text: changed ? filtered : "",
       changed,
@@ -65,9 +69,19 @@ export class TextCache {
       [this.#old, this.#young] = [this.#young, new Map()];
       this.#characters = 0;
     }
-    this.#young.set(text, result);
+    this.#young.set(keyIn(this.#young, result.original), result);
     this.#characters += size;
   }
+}
+
+/**
+ * Hashing a long text costs far more than comparing it, so its key is its length and its end. Only a text whose key
+ * another has taken is its own key.
+ */
+function keyIn(generation: ReadonlyMap<string, Cached>, text: string): string {
+  if (text.length <= KEY_CHARACTERS) return text;
+  const key = `${text.length} ${text.slice(-KEY_CHARACTERS)}`;
+  return (generation.get(key)?.original ?? text) === text ? key : text;
 }
 
 /**
