@@ -1,4 +1,4 @@
-import { type JsonObject, literalEnd, type Slot } from "./values.ts";
+import { closingQuote, type JsonObject, type Slot } from "./values.ts";
 
 interface Change {
   removed?: boolean;
@@ -6,8 +6,9 @@ interface Change {
   json?: string;
 }
 
-const SPACE = /[ \t\r\n]*/y;
-const BARE_VALUE = /[^ \t\r\n,\]}]*/y;
+const [QUOTE, COMMA, COLON, OPEN_OBJECT, OPEN_ARRAY] = Buffer.from('",:{[');
+const SPACES = new Set<number | undefined>(Buffer.from(" \t\r\n"));
+const CLOSES = new Set<number | undefined>([...Buffer.from("]}"), undefined]);
 
 /**
  * Collects changes to parsed JSON, and makes them in its original text. Printing the value afresh would round large
@@ -22,7 +23,7 @@ export class JsonEdits {
 
   /** Replaces a value, or adds a member that an object lacks. */
   set(slot: Slot, value: unknown): void {
-    this.#changeAt(slot).json = jsonBytes(value);
+    this.#changeAt(slot).json = JSON.stringify(value);
   }
 
   remove(slot: Slot): void {
@@ -30,7 +31,7 @@ export class JsonEdits {
   }
 
   rename(slot: Slot, name: string): void {
-    this.#changeAt(slot).name = jsonBytes(name);
+    this.#changeAt(slot).name = JSON.stringify(name);
   }
 
   /** Says whether the value in a slot was replaced or removed. */
@@ -44,53 +45,60 @@ export class JsonEdits {
     return this.none ? text : this.applyToBytes(Buffer.from(text), parsed).toString();
   }
 
-  /** Does the same to UTF-8. It works on one character for each byte, which spares decoding and encoding it all. */
+  /** Does the same to UTF-8. What lies between two changes is copied once, and never decoded. */
   applyToBytes(bytes: Buffer, parsed: unknown): Buffer {
     if (this.none) return bytes;
-    const text = bytes.toString("latin1");
+    const pieces: Buffer[] = [];
+    let copied = 0;
     let at = 0;
-    let made = 0;
-    const take = (end: number): string => {
-      const taken = text.slice(at, end);
-      at = end;
-      return taken;
+    const replace = (start: number, end: number, json: string): void => {
+      pieces.push(bytes.subarray(copied, start), Buffer.from(json));
+      copied = end;
     };
-    const match = (pattern: RegExp): string => {
-      pattern.lastIndex = at;
-      pattern.test(text);
-      return take(pattern.lastIndex);
+    const skipSpace = (): void => {
+      while (SPACES.has(bytes[at])) at++;
     };
 
-    const value = (node: unknown): string => {
-      if (text[at] === '"') return take(literalEnd(text, at));
-      return text[at] === "[" || text[at] === "{" ? container(Object(node)) : match(BARE_VALUE);
+    // These two move past what they are named for, and make the changes inside it.
+    const value = (node?: unknown): void => {
+      if (bytes[at] === QUOTE) at = closingQuote(bytes, at) + 1;
+      else if (bytes[at] === OPEN_OBJECT || bytes[at] === OPEN_ARRAY) container(Object(node));
+      else while (bytes[at] !== COMMA && !CLOSES.has(bytes[at]) && !SPACES.has(bytes[at])) at++;
     };
-    const container = (node: JsonObject): string => {
-      const [start, madeBefore] = [at, made];
-      const open = take(at + 1);
+    const container = (node: JsonObject): void => {
+      const named = bytes[at++] === OPEN_OBJECT;
       const changes = this.#changes.get(node);
-      if (changes) made++;
-      let members = "";
-      const add = (member: string): void => {
-        members += members === "" ? member : `,${member}`;
-      };
-      let before = match(SPACE);
-      for (let index = 0; text[at] !== "]" && text[at] !== "}"; index++) {
-        const name = open === "{" ? take(literalEnd(text, at)) : "";
-        const colon = name && match(SPACE) + take(at + 1) + match(SPACE);
-        const key = name ? keyOf(name) : String(index);
-        const [inner, after, change] = [value(node[key]), match(SPACE), changes?.get(key)];
-        if (!change?.removed) add(before + (change?.name ?? name) + colon + (change?.json ?? inner) + after);
-        if (text[at] === ",") at++;
-        before = match(SPACE);
+      let kept = 0;
+      // This is the end of the member before, where the next one's comma stands.
+      let lead = at;
+      skipSpace();
+      for (let index = 0; !CLOSES.has(bytes[at]); index++) {
+        if (index > 0) at++;
+        skipSpace();
+        const nameStart = at;
+        if (named) value();
+        const nameEnd = at;
+        const key: string = named ? JSON.parse(bytes.toString("utf8", nameStart, nameEnd)) : String(index);
+        while (bytes[at] === COLON || SPACES.has(bytes[at])) at++;
+        const { removed, name, json } = changes?.get(key) ?? {};
+        if (!removed && index > 0 && kept === 0) replace(lead, lead + 1, "");
+        if (!removed && name !== undefined) replace(nameStart, nameEnd, name);
+        const valueStart = at;
+        value(removed || json !== undefined ? undefined : node[key]);
+        if (!removed && json !== undefined) replace(valueStart, at, json);
+        skipSpace();
+        if (removed) replace(lead, at, "");
+        else kept++;
+        lead = at;
       }
       for (const [key, { json }] of changes ?? [])
-        if (json !== undefined && !Object.hasOwn(node, key)) add(`${jsonBytes(key)}:${json}`);
-      const close = take(at + 1);
-      // One slice is cheaper to write out than all the pieces that make it up.
-      return made === madeBefore ? text.slice(start, at) : open + members + before + close;
+        if (json !== undefined && !Object.hasOwn(node, key))
+          replace(lead, lead, `${kept++ > 0 ? "," : ""}${JSON.stringify(key)}:${json}`);
+      at++;
     };
-    return Buffer.from(match(SPACE) + value(parsed) + text.slice(at), "latin1");
+    skipSpace();
+    value(parsed);
+    return Buffer.concat([...pieces, bytes.subarray(copied)]);
   }
 
   #changeAt({ holder, key }: Slot): Change {
@@ -99,13 +107,4 @@ export class JsonEdits {
     this.#changes.set(holder, changes.set(String(key), change));
     return change;
   }
-}
-
-/** Writes a value as JSON in UTF-8, with one character for each byte. */
-function jsonBytes(value: unknown): string {
-  return Buffer.from(JSON.stringify(value)).toString("latin1");
-}
-
-function keyOf(literal: string): string {
-  return /[\\\x80-\xff]/.test(literal) ? JSON.parse(Buffer.from(literal, "latin1").toString()) : literal.slice(1, -1);
 }

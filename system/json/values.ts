@@ -1,5 +1,7 @@
 import { attempt } from "../errors.ts";
 
+const [QUOTE, BACKSLASH] = [0x22, 0x5c];
+
 export type JsonObject = Readonly<Record<string, unknown>>;
 
 /** A slot is a place in parsed JSON: a member of an object, or an element of an array. */
@@ -54,4 +56,14 @@ export function literalEnd(text: string, start: number): number {
     if (slashes % 2 === 0) return at + 1;
   }
   return text.length;
+}
+
+/** Returns the offset of the quote that closes the literal at `start`, or the length of the bytes if none does. */
+export function closingQuote(json: Buffer, start: number): number {
+  for (let at = json.indexOf(QUOTE, start + 1); at >= 0; at = json.indexOf(QUOTE, at + 1)) {
+    let slashes = 0;
+    while (json[at - 1 - slashes] === BACKSLASH) slashes++;
+    if (slashes % 2 === 0) return at;
+  }
+  return json.length;
 }

@@ -15,6 +15,8 @@ const ORDINARY_SHARE = 0.6;
 
 /** The line after a run may go on with other words. It is tried with this many different ends. */
 const MAX_ENDS = 60;
+/** A row of marks, as round a heading, has no letters to be known by. It goes with a copy that is this near. */
+const ROW = { marks: /[-=*#~_]{20,200}/g, reach: 120 };
 
 export interface Copy {
   readonly start: number;
@@ -32,7 +34,7 @@ interface KnownLine {
 /** Returns the lines and values of excluded files in `text`. They may overlap. It takes time linear in the text. */
 export function findCopies(text: string, table: HashTable, key: Buffer): Copy[] {
   const hasher = new LineHasher(text, key);
-  const copies = findValues(text, table, ValueHasher.of(key));
+  const copies: Copy[] = [];
   let run: KnownLine[] = [];
   let gap = 0;
   const endRun = (): void => {
@@ -54,7 +56,18 @@ export function findCopies(text: string, table: HashTable, key: Buffer): Copy[] 
     if (gap > MAX_GAP && run.length > 0) endRun();
   });
   endRun();
-  return copies;
+  return findValues(text, table, ValueHasher.of(key)).concat(copies, rowsBeside(copies, text));
+}
+
+/** Returns the rows of marks that stand near these lines, which are in order. */
+function rowsBeside(lines: readonly Copy[], text: string): Copy[] {
+  if (lines.length === 0) return [];
+  let next = 0;
+  return [...text.matchAll(ROW.marks)].flatMap(({ 0: row, index: start }) => {
+    while ((lines[next]?.end ?? start) + ROW.reach < start) next++;
+    const [near, end] = [lines[next], start + row.length];
+    return near && near.start - ROW.reach <= end ? { start, end, source: near.source } : [];
+  });
 }
 
 /** Returns the longest end of the hasher's line that is a known line. */
