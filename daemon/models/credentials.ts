@@ -89,6 +89,11 @@ export class Credentials {
     return { headers, secrets, credentials, noteStatus };
   }
 
+  /** Returns the key as it was last seen. It never runs `api_key_command`. */
+  knownKey(): string | undefined {
+    return (this.#command?.lastKey ?? this.#storedKey()).value;
+  }
+
   /** Returns why no request can be sent as things are set up, with the fix. It never runs `api_key_command`. */
   problem(): string | undefined {
     return this.#command?.problem() ?? this.#storedKey().problem ?? this.#extraHeaders().problem;

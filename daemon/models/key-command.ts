@@ -30,6 +30,10 @@ export class KeyCommand {
     this.#options = options;
   }
 
+  get lastKey(): ApiKey | undefined {
+    return this.#last?.key;
+  }
+
   async key(): Promise<ApiKey> {
     const last = this.#last;
     if (last && !last.refused && this.#isYoungerThan(last.key.problem ? PAUSE_MS : MAX_AGE_MS)) return last.key;

@@ -15,6 +15,9 @@ const CALL = /^[\w$.]+[([]/;
 const NAME_IN_CODE = /^[!&*-]*[A-Za-z_$][\w$]*(?:(?:\.|::|->)[\w$]+)*[!?]?$/;
 const SAYS_IT_IS_A_SAMPLE = /^(?:sample|example|dummy|placeholder|change-?me|your[-_])/i;
 const ID_OR_HASH = /^(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{40}|[\da-f]{64})$/i;
+/** Kubernetes and Compose refer to a stored secret by a name such as `my-app-tls-v2`. */
+const NAME_OF_STORED_SECRET =
+  /^(?=.*-(?:v\d{1,2}|tls|certs?|creds|credentials|config)(?:-|$))[a-z]{1,16}(?:-(?:[a-z]{1,16}|v?\d{1,2})){1,8}$/;
 /** Google shows an app password in four groups. */
 const APP_PASSWORD = /^([a-z]{4}) ([a-z]{4}) ([a-z]{4}) ([a-z]{4})$/;
 
@@ -34,7 +37,8 @@ export function namedValueAt(text: string, at: number): SecretSpan | undefined {
   };
 }
 
-function isSecret(value: string, kind: NameKind, { assigns, quoted }: Candidate): boolean {
+function isSecret(value: string, kind: NameKind, { name, assigns, quoted }: Candidate): boolean {
+  if (NAME_OF_STORED_SECRET.test(value) && /secrets?$/i.test(name)) return false;
   if (kind === "password" && assigns && looksLikePassword(value)) return true;
   if (!looksLikeSecret(value) || SAYS_IT_IS_A_SAMPLE.test(value)) return false;
   if (kind === "vague") return assigns && value.length >= 16 && !ID_OR_HASH.test(value);

@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { pemKey, seeded } from "../../scripts/quality/secret-samples.ts";
 import { approving, call, calling, results } from "../support/agent.ts";
-import { startRig } from "../support/rig.ts";
+import { prose } from "../support/excluded.ts";
+import { providerConfig, startRig } from "../support/rig.ts";
 
 const draw = seeded(4);
 const OWN = `acme_live_${draw(32, "0123456789abcdef")}`;
@@ -48,6 +50,27 @@ test("a company's format is kept from the model, the trail and saved contexts, a
   expect(rig.trail("turn")[0].secrets).toEqual(["acme-v2", "private-key"]);
   const everything = model.requests.map(({ raw }) => raw).join() + JSON.stringify(rig.trail("tool"));
   for (const secret of [OWN, password, ...keyTail.slice(0, -1)]) expect(everything).not.toContain(secret);
+});
+
+test("a company's format in the name of an excluded file is kept from its refusal and from the trail", async () => {
+  const { rig, session } = await startRig();
+  const path = rig.write(`vault/${OWN}.txt`, prose("zebra"));
+  await rig.install(rig.policy(`[content]\nexclude = ["vault/"]\n${PATTERNS}`));
+  await session.prompt(prose("zebra"));
+  const { reason } = await session.complete({ uri: pathToFileURL(path).href, prefix: "a" });
+  expect(reason).toContain("vault/[REDACTED].txt");
+  expect(rig.trail("withheld")).toMatchObject([{ source: "vault/[REDACTED].txt" }]);
+  expect(rig.leaks()).not.toContain(OWN);
+});
+
+test.each([
+  [draw(28), /^Is \[REDACTED:provider-key:\w{8}\] valid\?$/],
+  ["sk-no-key-required", /^Is sk-no-key-required valid\?$/],
+])("the provider's own key %s is redacted if it is random", async (key, sent) => {
+  const config = (url) => providerConfig(url, 'api_key_env = "OWN_KEY"');
+  const { model, session } = await startRig({ config, env: { OWN_KEY: key } });
+  await session.prompt(`Is ${key} valid?`);
+  expect(model.requests.at(-1).body.messages.at(-1).content).toMatch(sent);
 });
 
 test("policy check runs a pattern's examples", async () => {

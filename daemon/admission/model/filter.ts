@@ -19,6 +19,7 @@ import type { ToolSpec } from "../../conversation/tool.ts";
 import type { ChatRequest } from "../../models/model.ts";
 import type { DocumentScope, Documents, Withheld } from "../../policy/documents.ts";
 import { COPY_PLACEHOLDER, type CopyFilter } from "./copy-filter.ts";
+import { ProviderKeys } from "./provider-keys.ts";
 
 const LEFT_OUT = { type: "text", text: "(An attachment was left out, because the policy excludes it.)" } as const;
 const RESULT_LEFT_OUT = "(This result was left out, because the policy excludes its file.)";
@@ -46,11 +47,13 @@ export interface ScannedWindow {
 export class OutboundFilter {
   /** Await its `ready` before `redactorFor`, and its `report` before the filtered text is sent. */
   readonly copies: CopyFilter;
+  readonly providerKeys = new ProviderKeys();
   readonly #deps: OutboundFilterDependencies;
   readonly #withoutPolicy: Redactor;
   readonly #underPolicy = memoize(
     (policy: CompiledPolicy): Redactor => ({
-      find: policy.parsed.content.secrets === "allow" ? () => [] : policy.findSecrets,
+      find: (text) =>
+        policy.parsed.content.secrets === "allow" ? [] : this.providerKeys.addTo(policy.findSecrets(text), text),
       placeholderFor: this.#deps.placeholderFor,
     }),
   );

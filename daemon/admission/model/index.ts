@@ -69,6 +69,7 @@ export function governModels({
       const shared = { provider, usedFor, clock, log };
       if (provider.type === "builtin") return new Upstream({ ...shared, model: builtinModel(), relay: undefined });
       const credentials = new Credentials(provider, { env, clock });
+      filter.providerKeys.add(() => credentials.knownKey());
       const model = remoteModel(provider, { http, credentials });
       const otherModel = (name: string): Model => remoteModel({ ...provider, model: name }, { http, credentials });
       return new Upstream({ ...shared, model, otherModel, relay: relayTo(provider, http, credentials) });

@@ -9,13 +9,15 @@ test("each place runs out at its own deadline", () => {
   done.release();
   vi.advanceTimersByTime(30);
   const first = pool.take("s", "first");
+  // The signal has passed to other work, which a late eviction must not abort.
+  done.evict("cancelled");
   vi.advanceTimersByTime(40);
   const second = pool.take("s", "second");
-  const after = (ms) => vi.advanceTimersByTime(ms) && [done, first, second].map(({ signal }) => signal.reason);
-  expect(after(59)).toEqual([undefined, undefined, undefined]);
-  expect(after(1)).toEqual([undefined, "timed_out", undefined]);
-  expect(after(39)).toEqual([undefined, "timed_out", undefined]);
-  expect(after(1)).toEqual([undefined, "timed_out", "timed_out"]);
+  const after = (ms) => vi.advanceTimersByTime(ms) && [first, second].map(({ signal }) => signal.reason);
+  expect(after(59)).toEqual([undefined, undefined]);
+  expect(after(1)).toEqual(["timed_out", undefined]);
+  expect(after(39)).toEqual(["timed_out", undefined]);
+  expect(after(1)).toEqual(["timed_out", "timed_out"]);
   expect(vi.getTimerCount()).toBe(0);
 
   const later = pool.take("s", "later");

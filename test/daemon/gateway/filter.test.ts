@@ -180,3 +180,17 @@ test("the text of an excluded file is withheld and sealed, also when it was sent
   expect(provider.requests.map(({ raw }) => raw.includes("48,113"))).toEqual([true, false]);
   expect(rig.trail("withheld")).toMatchObject([{ what: "copy", source: "vault/figures.txt" }]);
 });
+
+test("texts of one length that end alike are each filtered for themselves, however often they come", async () => {
+  const { provider, tool } = await startGateway();
+  const ending = " and so on".repeat(20);
+  const [plain, secret] = ["x".repeat(TOKEN.length) + ending, TOKEN + ending];
+  for (const text of [plain, secret, plain, secret]) await tool.ask("chat", { text });
+  const sent = provider.requests.map((request) => JSON.stringify(request.body));
+  expect(sent.map((body) => [body.includes(plain), body.includes("[REDACTED:")])).toEqual([
+    [true, false],
+    [false, true],
+    [true, false],
+    [false, true],
+  ]);
+});

@@ -51,6 +51,10 @@ it.each(["hunter2", "Summer2024!", "P@ssw0rd", "Tr0ub4dor&3", "k#9;vQ(2,a=Lx$", 
   },
 );
 
+it("takes a name with a version for a password, and words with a number for a secret", () => {
+  expect(found("password: my-app-tls-v2\nsecret: purple-heron-42\n")).toEqual(["my-app-tls-v2", "purple-heron-42"]);
+});
+
 it("finds Django's key and Google's app password", () => {
   const django = `django-insecure-${draw(50, "abcdefghijklmnopqrstuvwxyz0123456789!@#$%^&*(-_=+)")}`;
   expect(found(`SECRET_KEY = '${django}'`)).toEqual([django]);
@@ -74,6 +78,7 @@ it.each([
   "secret: randomBytes(32),",
   "connect(password=args[1], secret=config.v2.secret, passwd=user1pw)",
   "password: Uint8Array",
+  'secret: my-app-tls-v2\nexistingSecret: "orders-db-creds-01"\nTLS_SECRET=web-cert-2',
   "API_KEY=example4Key9For2Local7Use",
   'login("ann", password="test1234")',
   "API_KEY=your-api-key-here\nTOKEN=xxxxxxxxxxxxxxxxxxxx\nSECRET=<32-random-bytes>",

@@ -41,3 +41,25 @@ test("all that was not changed keeps its bytes", () => {
   edits.rename({ holder: parsed, key: "b" }, "c");
   expect(edits.apply(text, parsed)).toBe(text.replace("{ }", '{"new":1 }').replace('"b"', '"c"'));
 });
+
+test("any members can be removed, renamed and added at once", () => {
+  const fates = fc.array(fc.constantFrom("keep", "remove", "rename", "set"), { maxLength: 5 });
+  const property = fc.property(fates, fc.boolean(), fc.nat(2), (each, adds, indent) => {
+    const text = JSON.stringify(Object.fromEntries(each.map((_, at) => [`é${at}`, { in: [at] }])), null, indent);
+    const holder = JSON.parse(text);
+    const edits = new JsonEdits();
+    const expected = each.flatMap((fate, at) => {
+      const key = `é${at}`;
+      edits.set({ holder: holder[key].in, key: 0 }, "inner");
+      if (fate === "remove") edits.remove({ holder, key });
+      if (fate === "rename") edits.rename({ holder, key }, `ü${at}`);
+      if (fate === "set") edits.set({ holder, key }, null);
+      return fate === "remove" ? [] : [[fate === "rename" ? `ü${at}` : key, fate === "set" ? null : { in: ["inner"] }]];
+    });
+    if (adds) edits.set({ holder, key: "added" }, 1);
+    expect(Object.entries(JSON.parse(edits.apply(text, holder)))).toEqual(
+      adds ? [...expected, ["added", 1]] : expected,
+    );
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});

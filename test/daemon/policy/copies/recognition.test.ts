@@ -49,6 +49,23 @@ test("a small file of settings is withheld, and its secret value also alone and 
   expect(rig.leaks()).not.toContain(SALT);
 });
 
+test("a value is found at any offset, and at either end of a text", async () => {
+  const { rig, session, model } = await startExcluding();
+  rig.write(".env.local", "SALT=pim3nto4\n");
+  for (const before of ["", "(", "f(", "Жf(", "use(", "used("]) {
+    await session.prompt(`${before}pim3nto4`);
+    expect(model.requests.at(-1).body.messages.at(-1).content).toMatch(/\[REDACTED:excluded:\w{8}\]$/);
+  }
+});
+
+test("a row of marks goes with the copy that it stands beside, and any other stays", async () => {
+  const { rig, session, sent } = await startExcluding();
+  const [dashes, stars] = ["-", "*"].map((mark) => mark.repeat(70));
+  rig.write("vault/banner.txt", `#${dashes}\n${prose("heron")}#${dashes}\n`);
+  await session.prompt(`#${dashes}\n${prose("heron")}#${dashes}\n${"These words are mine.\n".repeat(9)}${stars}`);
+  expect([sent().includes(dashes), sent().includes(stars)]).toEqual([false, true]);
+});
+
 test("a copy on the edge of a completion's window is withheld", async () => {
   const { rig, session } = await startExcluding();
   const [prefix, suffix] = [prose("zebra") + "x\n".repeat(1950), "y\n".repeat(460) + prose("zebra")];
@@ -79,10 +96,13 @@ test("an excluded dist/ or dependency does not withhold src/", async () => {
   expect((await use("read_file", { path: "src/a.js" })).match(/heron/g)).toHaveLength(10);
 });
 
-test("real code meets the targets", async () => {
-  const { javascript } = pinnedCorpus();
-  const excluded = javascript.filter(({ name }) => name.includes("undici/lib/dispatcher/"));
-  const permitted = javascript.filter((source) => !excluded.includes(source));
+test.each([
+  ["javascript", "undici/lib/dispatcher/"],
+  ["python", "logging/"],
+])("real %s meets the targets", async (language, folder) => {
+  const sources = pinnedCorpus()[language];
+  const excluded = sources.filter(({ name }) => name.includes(folder));
+  const permitted = sources.filter((source) => !excluded.includes(source));
   const { withheld, permittedLines, permittedWithheld } = await copyFigures(excluded, permitted);
   expect(Math.min(...Object.values(withheld))).toBeGreaterThanOrEqual(96);
   expect(permittedWithheld / permittedLines).toBeLessThanOrEqual(100 / 100_000);
