@@ -27,6 +27,7 @@ import type { SocketOptions } from "./socket.ts";
 const GREETING_MS = 10_000;
 const GREETING_TRIES = 3;
 const RETRY_MS = 100;
+const UNATTENDED: PermissionAnswer = { optionId: "reject_once", unattended: true };
 
 export interface TurnListener {
   readonly onUpdate?: (update: SessionUpdate, sessionId: string) => void;
@@ -221,9 +222,9 @@ export class GarrisonClient {
   }
 
   async #askPermission(request: PermissionRequest, signal: AbortSignal): Promise<object> {
-    const answer = (await this.#listeners.get(request.sessionId)?.onPermission?.(request, signal)) ?? "reject_once";
+    const answer = (await this.#listeners.get(request.sessionId)?.onPermission?.(request, signal)) ?? UNATTENDED;
     if (signal.aborted) return { outcome: { outcome: "cancelled" } };
-    const { optionId, reason }: PermissionAnswer = typeof answer === "string" ? { optionId: answer } : answer;
-    return { outcome: { outcome: "selected", optionId }, _meta: reason ? { garrison: { reason } } : undefined };
+    const { optionId, ...garrison }: PermissionAnswer = typeof answer === "string" ? { optionId: answer } : answer;
+    return { outcome: { outcome: "selected", optionId }, _meta: { garrison } };
   }
 }

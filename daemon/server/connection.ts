@@ -24,7 +24,7 @@ const MAX_REASON_CHARACTERS = 4000;
 /** A client may answer anything, so no field's type is assumed. */
 interface PermissionResponse {
   readonly outcome?: { readonly outcome?: unknown; readonly optionId?: unknown };
-  readonly _meta?: { readonly garrison?: { readonly reason?: unknown } };
+  readonly _meta?: { readonly garrison?: { readonly reason?: unknown; readonly unattended?: unknown } };
 }
 
 export interface ConnectionDependencies {
@@ -95,6 +95,7 @@ export class Connection implements Caller {
         // Anything else but one of the offered options is a no.
         optionId: chosen?.optionId ?? "reject_once",
         reason: typeof reason === "string" ? cutMiddle(reason.trim(), MAX_REASON_CHARACTERS) : undefined,
+        unattended: response?._meta?.garrison?.unattended === true,
       };
     } catch {
       return undefined;

@@ -73,6 +73,8 @@ export type PermissionChoice = "allow_once" | "allow_always" | "reject_once";
 export interface PermissionAnswer {
   readonly optionId: PermissionChoice;
   readonly reason?: string | undefined;
+  /** The client rejected the call by itself, having nobody to ask. */
+  readonly unattended?: boolean | undefined;
 }
 
 /** These are the params of `session/request_permission`. */

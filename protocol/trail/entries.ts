@@ -173,7 +173,7 @@ export const ENTRY_SCHEMAS = {
     agent: text.optional(),
     // An `invalid` call could not be understood. A `held` one may run later, or with other arguments.
     decision: z.enum(["allow", "deny", "invalid", "redirect", "held", "unjudged", "ask"]),
-    decidedBy: z.enum(["rule", "user", "grant", "default", "timeout", "disconnect", "agent", "mode"]),
+    decidedBy: z.enum(["rule", "user", "grant", "default", "timeout", "disconnect", "unattended", "agent", "mode"]),
     rule: text.optional(),
     /** This exception made the call ask, where it would have been denied. */
     exception: text.optional(),

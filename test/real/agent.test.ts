@@ -1,4 +1,4 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { chmodSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
@@ -143,32 +143,4 @@ test.each([
     expect(decision, error.message).toBe("deny"),
   );
   expect(rig.trail("tool")).toMatchObject([{ decision, decidedBy: "user" }]);
-});
-
-test("in a real terminal, chat shows a coloured diff, takes one key, and Ctrl-C cancels the turn", async () => {
-  const rig = await makeRig();
-  await rig.start();
-  const file = rig.write("a.txt", "old\n");
-  const tmux = (...args) =>
-    execFileSync("tmux", ["-S", join(rig.user, "tmux"), ...args], { env: rig.env, cwd: rig.project, encoding: "utf8" });
-  const shows = (text) => vi.waitFor(() => expect(tmux("capture-pane", "-p", "-e")).toMatch(text), 30_000);
-  tmux("new-session", "-d", "-x", "120", `"${process.execPath}" "${GARRISON}" chat; sleep 600`);
-  onTestFinished(() => void tmux("kill-server"));
-  rig.model.queue(calling(call("edit_file", { path: "a.txt", old: "old", new: "new" })), "Changed.", {
-    text: "Thinking long",
-    hang: true,
-  });
-
-  await shows("Ctrl-D");
-  tmux("send-keys", "Change it", "Enter");
-  await shows(/32m {2}\+new.*\[y\] Allow/s);
-  tmux("send-keys", "y");
-  await shows(/Changed\..*>/s);
-  expect(readFileSync(file, "utf8")).toBe("new\n");
-  tmux("send-keys", "More", "Enter");
-  await shows("Thinking long");
-  tmux("send-keys", "C-c");
-  await shows(/Cancelled\..*>/s);
-  tmux("send-keys", "C-d");
-  await shows("garrison chat --session");
 });

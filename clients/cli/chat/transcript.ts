@@ -1,10 +1,10 @@
 import type { SessionUpdate, ToolCallView } from "../../../protocol/methods/update.ts";
 import { blockText, type Change, diffOf } from "../../sdk/turn-text.ts";
-import type { Colour, TerminalWriter } from "./terminal-writer.ts";
+import type { Style, TerminalWriter } from "./terminal-writer.ts";
 
 const PREVIEW_LINES = 6;
-const MARKS = { pending: "[ ]", in_progress: "[>]", completed: "[x]" } as const;
-const DIFF_COLOURS: Readonly<Record<string, Colour>> = { "+": "green", "-": "red", "@": "cyan" };
+export const MARKS = { pending: "[ ]", in_progress: "[>]", completed: "[x]" } as const;
+export const DIFF_COLOURS: Readonly<Record<string, Style>> = { "+": "green", "-": "red", "@": "cyan" };
 
 /** A Transcript shows a turn's answer on `answer`, and its other updates on `aside`. The two may be the same writer. */
 export class Transcript {

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { EXIT, UsageError } from "../../../system/exit.ts";
-import { chatInteractively } from "../chat/interactive.ts";
+
 import { chatOnce } from "../chat/scripted.ts";
 import type { SessionOptions } from "../chat/session.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../command.ts";
@@ -12,9 +12,12 @@ const command = defineCommand(
   "take turns with the coding agent, in the current folder",
   'chat -m "Why does the build fail?"',
 )
+  .argument("[text]", "the first prompt; outside a terminal, the same as -m")
   .option("-m, --message <text>", "take one turn and exit, refusing every call that would ask; - reads stdin")
   .option("-c, --continue", "go on with the latest session in this folder")
-  .option("--session <id>", "go on with this session")
+  .option("--session <id>", "go on with this session; the start of its id is enough")
+  .option("--provider <name>", "use this provider from the config")
+  .option("--model <name>", "use this model, where the policy approves it")
   .option("--directive <file>", "bind the session to the commitments in this JSON or TOML file")
   .option("--routes <which>", "local: switch the routes off, where the policy lets it")
   .option("--list", "list this folder's sessions")
@@ -26,13 +29,19 @@ type Options = OptionsOf<typeof command, keyof SessionOptions>;
 
 export default withAction(command, run);
 
-async function run(options: Options): Promise<number> {
-  const { message, resume, abandon } = options;
+async function run(first: string | undefined, options: Options): Promise<number> {
+  const { resume, abandon } = options;
   if (options.list) return list(options);
+  if (first !== undefined && options.message !== undefined)
+    throw new UsageError("Give one message, in quotes: either with -m or without it.");
+  const message = options.message ?? first;
   if (resume && message !== undefined)
     throw new UsageError("--resume continues the interrupted turn, so it takes no message.");
-  if (message === undefined && process.stdin.isTTY && process.stdout.isTTY && !options.json)
-    return chatInteractively(options);
+  if (options.message === undefined && process.stdin.isTTY && process.stdout.isTTY && !options.json) {
+    // This module is loaded late, since a script needs neither Markdown nor the editor.
+    const { chatInteractively } = await import("../chat/interactive.ts");
+    return chatInteractively(first?.trim(), options);
+  }
 
   const piped = message === "-" || (message === undefined && !resume && !abandon && !process.stdin.isTTY);
   const prompt = (piped ? await text(process.stdin) : (message ?? "")).trim();

@@ -35,16 +35,16 @@ export class ClientState {
 
   /**
    * Loads the session that a request names, if an earlier daemon held it. Loading waits for a request, since it takes
-   * the session from any other client. Returns true if this load found a turn interrupted.
+   * the session from any other client. It returns the result, if it made a load.
    */
-  async restore({ method, params }: Message, wire: Wire): Promise<boolean> {
+  async restore({ method, params }: Message, wire: Wire): Promise<LoadResult | undefined> {
     const session = this.#sessions.get(params?.sessionId);
-    if (!session || session.wire === wire || method === "session/load" || method === "session/delete") return false;
+    if (!session || session.wire === wire || method === "session/load" || method === "session/delete") return undefined;
     this.#loading = params?.sessionId;
     try {
       const loaded = (await wire.call("session/load", session.params)) as LoadResult;
       session.wire = wire;
-      return loaded._meta.garrison.interruptedTurn !== undefined;
+      return loaded;
     } finally {
       this.#loading = undefined;
     }

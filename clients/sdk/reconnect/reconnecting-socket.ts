@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { Duplex } from "node:stream";
 import pLimit from "p-limit";
-import { noticeUpdate } from "../../../protocol/methods/update.ts";
+import { type Notice, noticeUpdate, type SessionUpdate } from "../../../protocol/methods/update.ts";
 import { CODE, RpcError } from "../../../protocol/rpc/errors.ts";
 import { MAX_MESSAGE_BYTES, parseFrame, TOO_LONG } from "../../../protocol/rpc/frame.ts";
 import { onAbort } from "../../../system/abort.ts";
@@ -22,6 +22,7 @@ import { awaitDaemon, encode, type Message, Wire } from "./wire.ts";
 const RESTART_MS = 30_000;
 /** A service manager restarts the daemon unannounced, and is given this long. */
 const UNANNOUNCED_MS = 2000;
+const GOING_ON: Notice = { severity: "info", text: "Garrison was restarted, and the turn goes on.", prominent: true };
 const STOPPED = "The daemon stopped before it answered.";
 
 /**
@@ -129,8 +130,12 @@ export class ReconnectingSocket extends Duplex {
       request.wire = this.#wire;
       // A request that meets a connection just lost is left to the recovery, which is next in line.
       if (this.#wire.lost.aborted) return;
-      const interrupted = await this.#state.restore(message, this.#wire);
-      if (!line && isTurn(message)) this.#tell(message, "Garrison was restarted, and the turn goes on.");
+      const loaded = await this.#state.restore(message, this.#wire);
+      const interrupted = loaded?._meta.garrison.interruptedTurn !== undefined;
+      // A restart is how a change of the config's providers takes effect.
+      if (loaded?.configOptions)
+        this.#update(message, { sessionUpdate: "config_option_update", configOptions: loaded.configOptions });
+      if (!line && isTurn(message)) this.#update(message, noticeUpdate(GOING_ON, this.#state.takesNotices));
       await this.#wire.write(line ?? encode(continuation(request, interrupted)));
     } catch (error) {
       if (!request.wire?.lost.aborted && !(Object(error).code === CODE.cancelled && request.wire?.restarting()))
@@ -172,8 +177,7 @@ export class ReconnectingSocket extends Duplex {
     this.#toClient((cancelled && cutShort) || { id, error: { code, message: messageOf(error) } });
   }
 
-  #tell({ params }: Message, text: string): void {
-    const update = noticeUpdate({ severity: "info", text, prominent: true }, this.#state.takesNotices);
+  #update({ params }: Message, update: SessionUpdate): void {
     this.#toClient({ method: "session/update", params: { sessionId: params?.sessionId, update } });
   }
 }

@@ -63,7 +63,8 @@ export async function seekApproval(
       return { decision: "deny", decidedBy: "disconnect" };
     return { decision: "deny", decidedBy: signal.aborted ? "user" : "timeout" };
   }
-  if (answer.optionId === "reject_once") return { decision: "deny", decidedBy: "user", reason: answer.reason };
+  if (answer.optionId === "reject_once")
+    return { decision: "deny", decidedBy: answer.unattended ? "unattended" : "user", reason: answer.reason };
   if (answer.optionId === "allow_always" && sessionTools.grants.size < MAX_GRANTS)
     for (const key of grant?.keys ?? []) sessionTools.grants.add(key);
   return { decision: "allow", decidedBy: "user" };

@@ -129,7 +129,7 @@ async function decideAction(
   }
   if (answer.decision !== "allow") {
     const why =
-      answer.decidedBy === "user"
+      answer.decidedBy === "user" || answer.decidedBy === "unattended"
         ? "This call needs the user's approval and was refused it"
         : `The user did not answer ${answer.decidedBy === "timeout" ? "in time" : "before their client left"}`;
     return {

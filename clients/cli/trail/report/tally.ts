@@ -145,6 +145,7 @@ function refusalIn({ kind, gate, rule, decision, decidedBy }: Entry): Refusal | 
   if (kind === "tool_result" && rule !== undefined) return { gate: "tool", rule };
   if (kind !== "tool" || decision !== "deny") return undefined;
   if (decidedBy === "mode") return { gate: "tool", rule: "(the session only reads)" };
+  if (decidedBy === "unattended") return { gate: "tool", rule: "(nobody to ask)" };
   const unapproved = decidedBy === "user" ? "(the user said no)" : "(no answer)";
   return { gate: "tool", rule: decidedBy === "rule" ? rule : unapproved };
 }

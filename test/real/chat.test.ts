@@ -1,0 +1,216 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { call, calling, results, rule } from "../support/agent.ts";
+import { chatTerminal } from "../support/chat-terminal.ts";
+
+const lastPrompt = (model) =>
+  JSON.stringify(model.requests.at(-1).body.messages.findLast(({ role }) => role === "user").content);
+const write = (path, content = "x\n") => calling(call("write_file", { path, content }));
+const PRICED = 'models = ["tiny", "large"]\nusd_per_million = { input = 1000, output = 1000 }\n';
+
+const ANSWER = `# Plan
+
+The **sum** is wrong in \`sum.js\`, as [the docs](https://example.com/sum) say. ${"More words follow here. ".repeat(5)}\x1b[2J &#7;
+
+1. Read it
+   - twice
+2. Fix \`__init__.py\`
+
+| 名前 | Count |
+|---|--:|
+| 日本語 | 1 |
+| abc | 22 |
+
+\`\`\`js
+const a = 1;
+\`\`\`
+
+> Done.`;
+
+test("Markdown is rendered as it streams, a loaded session looks as it did live, and the start of its id names it", async () => {
+  const t = await chatTerminal();
+  await t.rig.install(t.rig.policy(PRICED + rule("commands", "git push", "deny")));
+  t.rig.write("a.txt", "old\n");
+  t.model.queue(
+    calling(call("edit_file", { path: "a.txt", old: "old", new: "new" }), call("bash", { command: "git push" })),
+    { text: ANSWER.match(/.{1,7}/gs) },
+  );
+  await t.chat("'Fix it'");
+  await t.shows(/Change a\.txt \+1 -1\?\n {2}\[y\] Allow/);
+  expect(t.history("-e")).toMatch(/32m {2}\+new/);
+  t.press("y");
+  await t.idle(/│ Done\..*Ask · mock\/tiny · context \d+% of \d+k · \$\d/s);
+  expect(readFileSync(join(t.rig.project, "a.txt"), "utf8")).toBe("new\n");
+  const conversation = () => /Plan.*│ Done\./s.exec(t.history())[0];
+  const live = conversation();
+  expect(live).toContain("Plan\n\nThe sum is wrong in sum.js, as the docs (https://example.com/sum) say.");
+  expect(live).toContain("\\u001b[2J");
+  expect(live).toContain("1. Read it\n   • twice\n2. Fix __init__.py");
+  expect(live.replace(/ +$/gm, "")).toContain(
+    "名前    Count\n──────  ─────\n日本語      1\nabc        22\n\n  const a = 1;",
+  );
+
+  const id = await t.leave();
+  await t.chat(`--session ${id.slice(0, 4)}`);
+  await t.idle(/│ Done\..*context \d+%.*\$\d/s);
+  expect(conversation()).toBe(live);
+});
+
+test("what is typed during a turn is kept and approves nothing, a paste waits for Enter, and Esc interrupts", async () => {
+  const t = await chatTerminal();
+  await t.chat();
+  t.paste("one\ntwo\n", "-p");
+  await t.shows(/> one\n {2}two\n/);
+  t.paste("three\n\tfour\n");
+  await t.shows(/ {2}three\n {6}four\n/);
+  expect(t.model.requests).toHaveLength(0);
+  t.model.queue({ text: "Thinking long", hang: true });
+  t.press("Enter");
+  await t.shows(/Thinking long.*Esc interrupts/s);
+  expect(lastPrompt(t.model)).toContain("one\\ntwo\\nthree\\n\\tfour");
+  t.type("later");
+  await t.shows("Next: later");
+  t.press("Escape");
+  await t.idle(/Cancelled\..*─\n> later\n/s);
+
+  t.model.queue(write("a.txt"), "Not written.", "Second answer.");
+  t.press("Enter");
+  await t.shows("[y] Allow");
+  for (const key of "also") t.press(key);
+  t.press("-l", " sa");
+  t.press("y");
+  await t.shows("pause typing");
+  t.press("Enter");
+  await t.shows(/\[r\] Reject, and say why\n {2}Next: also say/);
+  t.press("r");
+  await t.shows("Why, or what to do instead:");
+  t.type("use b.txt");
+  await t.idle(/Not written\.\n\n> also say\n\nSecond answer\./);
+  expect(results(t.model).at(-1)).toContain("use b.txt");
+  expect(existsSync(join(t.rig.project, "a.txt"))).toBe(false);
+
+  t.model.queue({ hang: true });
+  t.type("again");
+  await t.shows("Esc interrupts");
+  t.press("C-c");
+  await t.idle(/> again\n\nCancelled\./);
+  t.press("Up", "C-a", "X", "C-e", "M-Enter", "界", "Left", "Y");
+  await t.shows(/─\n> Xagain\n {2}Y界\n─/);
+});
+
+test("@ completes and attaches a file, under the exclusions", async () => {
+  const t = await chatTerminal();
+  await t.rig.install(t.rig.policy('[content]\nexclude = ["vault/"]'));
+  const files = {
+    "src/my notes.md": "ATTACHED",
+    "src/other.ts": "",
+    "vault/key.txt": "MARKER",
+    "a.png": "\0",
+    "../out.txt": "MARKER",
+  };
+  for (const [path, text] of Object.entries(files)) t.rig.write(path, text);
+  await t.chat();
+  t.press("-l", "See @src");
+  await t.shows(/› @src\/other\.ts\n {2}@"src\/my notes\.md"/);
+  t.press("Down", "Tab");
+  t.type("and @vault/key.txt, not @types/node.");
+  await t.idle(/\+ src\/my notes\.md.*left out.*ok/s);
+  expect(lastPrompt(t.model)).toContain("ATTACHED");
+  t.type("@a.png too");
+  await t.idle(/a\.png is not a text file/);
+  t.type("@../out.txt too");
+  await t.idle(/out\.txt is outside this folder/);
+  expect(t.model.requests).toHaveLength(1);
+  expect(t.rig.leaks()).not.toContain("MARKER");
+});
+
+test("commands are offered, an unknown one is held back, and the model and the mode can be changed", async () => {
+  const t = await chatTerminal();
+  await t.rig.install(t.rig.policy(PRICED));
+  await t.chat("--model large");
+  await t.idle(/Ask · mock\/large/);
+  t.press("-l", "/");
+  await t.shows(/› \/help +List the commands/);
+  t.type("help");
+  await t.idle(/\/cost.*Shift-Tab/s);
+  t.type("/modle");
+  await t.idle(/no command \/modle, so nothing was sent\. Did you mean \/mode/);
+  t.press("-l", "/model ");
+  await t.shows(/› mock\/tiny\n {2}mock\/large +in use/);
+  t.press("Tab", "Enter");
+  await t.idle(/Ask · mock\/tiny/);
+  expect(t.model.requests).toHaveLength(0);
+
+  t.press("BTab");
+  await t.idle(/Accept edits · mock/);
+  t.model.queue(write("a.txt"), "Written.", write("b.txt"), "Refused.");
+  t.type("/etc/hosts is no command");
+  await t.idle(/Written\./);
+  t.type("/mode read only");
+  await t.idle(/Read only · mock/);
+  t.type("Another");
+  await t.idle(/Refused\./);
+  expect(["a.txt", "b.txt"].map((name) => existsSync(join(t.rig.project, name)))).toEqual([true, false]);
+  expect(t.model.requests[0].body.model).toBe("tiny");
+  t.type("/cost");
+  await t.idle(/Cost: /);
+});
+
+test("a running command shows its output and time, and a long diff keeps its file's name beside the question", async () => {
+  const t = await chatTerminal();
+  const command = "echo first; until [ -e go ]; do sleep 0.1; done; echo last";
+  t.model.queue(calling(call("bash", { command })), write("src/long.txt", "line\n".repeat(200)), "Over.");
+  await t.chat("Go");
+  await t.shows(/Run echo first.*\?\n {2}\[y\]/);
+  t.press("a");
+  await t.shows(/ {2}first\n {2}Running for [1-9]/);
+  t.rig.write("go", "");
+  await t.shows(/Change src\/long\.txt \(new\) \+200 -0\?\n {2}\[y\]/);
+  expect(t.history()).toMatch(/ {2}first\n {2}last\n.*Took \d+s/s);
+  t.send("resize-window", "-x", "40", "-y", "20");
+  await t.shows(/\n─{39}\n>\n─{39}\n/);
+  t.press("n");
+  await t.idle(/Over\./);
+  expect(t.history()).not.toMatch(/\[y\]|Running for|Working/);
+});
+
+test("the chat outlives a restart, a crash, another client and Ctrl-Z, and loses no prompt", async () => {
+  const t = await chatTerminal();
+  await t.chat();
+  t.model.queue({ text: "Half", hang: true });
+  t.type("FIRST");
+  await t.shows("Half");
+  await t.daemon.crash();
+  await t.idle(/The daemon stopped/);
+  t.type("SECOND");
+  await t.shows("[a] Abandon it");
+  t.model.queue({ text: "Begun", hang: true }, "Ended.");
+  t.press("a");
+  await t.shows("Begun");
+  await t.rig.cli("restart");
+  await t.idle(/Begun\n\nGarrison was restarted, and the turn goes on\.\n\nEnded\./);
+
+  await t.rig.cli("chat", "--continue", "-m", "THIRD");
+  t.type("FOURTH");
+  await t.idle(/Another client had taken this session.*ok/s);
+  expect(t.model.requests.at(-1).raw).toMatch(/FIRST.*SECOND.*THIRD.*FOURTH/);
+  expect(t.history().match(/FIRST/g)).toHaveLength(1);
+
+  t.press("-l", "draft");
+  t.press("C-z");
+  await t.shows(/Stopped.*\$$/s);
+  t.type("fg");
+  await t.idle(/> draft\n/);
+});
+
+test("a dumb terminal gets no escape sequence", async () => {
+  const t = await chatTerminal();
+  await t.chat("", "TERM=dumb");
+  const raw = join(t.rig.user, "raw");
+  t.send("pipe-pane", `cat > ${raw}`);
+  t.model.queue("**Plain** words.");
+  t.type("Hello");
+  await expect.poll(() => existsSync(raw) && readFileSync(raw, "utf8"), { timeout: 30_000 }).toContain("Plain words.");
+  expect(readFileSync(raw, "utf8")).not.toContain("\x1b");
+});
