@@ -14,7 +14,7 @@ const LAYERS: readonly (readonly string[])[] = [
   ["main.ts"],
   ["compose"],
   ["server"],
-  ["sessions", "completion", "gateway"],
+  ["sessions", "completion", "gateway", "hub"],
   ["admission"],
   ["models", "tools", "budget", "features"],
   ["sandbox", "policy"],
@@ -41,12 +41,13 @@ const GUARDED: Readonly<Record<string, readonly string[]>> = {
   "daemon/admission/tool/catalogue.ts": ["daemon/admission/tool/"],
   "daemon/sandbox/": ["daemon/tools/", "daemon/admission/", "daemon/compose/"],
   // Everything else reads the policy through its work or its session.
-  "daemon/policy/policies.ts": ["daemon/policy/", "daemon/compose/"],
+  "daemon/policy/policies.ts": ["daemon/policy/", "daemon/hub/", "daemon/compose/"],
   "daemon/policy/state.ts": ["daemon/policy/"],
   "system/net/client.ts": [
     "system/net/",
     "daemon/compose/storage.ts",
     "daemon/admission/model/index.ts",
+    "daemon/hub/",
     "daemon/models/",
     "daemon/policy/poller.ts",
     "daemon/sandbox/",

@@ -26,6 +26,11 @@ const COMMANDS: CommandTable = {
   init: () => import("./commands/init.ts"),
   doctor: () => import("./commands/doctor.ts"),
   enrol: () => import("./commands/enrol.ts"),
+  exception: {
+    summary: "ask the hub for an exception to the policy",
+    example: 'exception request --usd 25 --reason "A large migration."',
+    commands: { request: () => import("./commands/exception/request.ts") },
+  },
   completions: () => import("./commands/completions.ts"),
   service: () => import("./commands/service.ts"),
   gateway: {

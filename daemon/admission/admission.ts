@@ -28,6 +28,11 @@ export class Refused extends Error {
   }
 }
 
+/** Running work is aborted with this when the install loses its seat. */
+export class SeatLost extends Error {
+  override readonly name = "SeatLost";
+}
+
 export interface AdmissionDependencies {
   readonly gates: readonly Gate[];
   readonly trail: Trail;
@@ -118,6 +123,12 @@ export class Admission {
     }
     trail.countUnsealed();
     return new Refused({ gate: "audit", ...auditRefusal(trail) });
+  }
+
+  /** If `signal` aborted because the seat was lost, seals that and throws `Refused`. */
+  async refuseIfHalted(request: WorkRequest, { reason: lost }: AbortSignal): Promise<void> {
+    if (lost instanceof SeatLost)
+      throw await this.refuse(workOf(request), { gate: "seat", decision: "seat", rule: "seats", reason: lost.message });
   }
 
   /** Refuses work that passed the gates and then could not be stored. */

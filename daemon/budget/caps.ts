@@ -1,4 +1,6 @@
+import type { CompiledPolicy } from "../../protocol/policy/compiled.ts";
 import type { Budget } from "../../protocol/policy/schema.ts";
+import { exceptionCommand } from "../../protocol/policy/scopes/granted.ts";
 import { grouped } from "../../system/text.ts";
 import type { Balance, Ledger } from "./ledger.ts";
 
@@ -63,7 +65,18 @@ export function nearlySpent({ name, cap, spent }: Cap): string | undefined {
   return `${title} is ${Math.floor((100 * spent) / cap)}% spent (${amount(name, spent)} of ${amount(name, cap)}); ${fix}.`;
 }
 
-function amount(name: CapName, value: number): string {
-  if (name !== "usd_per_month") return grouped(value);
+/** Returns a sentence with the command that asks the hub for more, if the month is spent and the policy allows more. */
+export function extraAdvice({ parsed, scope }: CompiledPolicy, { name, cap, spent }: Cap, need: Need): string {
+  const usd = Number(((parsed.hub?.max_extra_usd ?? 0) - (scope.extraUsd ?? 0)).toFixed(6));
+  const onlyHeld = need.usd > 0 ? spent + need.usd <= cap : spent < cap;
+  if (name !== "usd_per_month" || usd <= 0 || onlyHeld) return "";
+  return ` To ask for more, run \`${exceptionCommand({ usd })}\`.`;
+}
+
+export function dollars(value: number): string {
   return `$${value >= 0.1 || value === 0 ? value.toFixed(2) : value.toPrecision(2)}`;
+}
+
+function amount(name: CapName, value: number): string {
+  return name === "usd_per_month" ? dollars(value) : grouped(value);
 }

@@ -6,7 +6,8 @@ import { StoredValue } from "../store/stored-value.ts";
 import type { Outbox } from "../trail/outbox.ts";
 import type { Budgets } from "./budgets.ts";
 
-const HOUR_MS = 3_600_000;
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
 
 /** Completions are totalled by these fields. */
 export type Destination = Pick<FieldsOf<"spend">, "policy" | "team" | "remote" | "repositories" | "endpoint" | "model">;
@@ -37,12 +38,12 @@ export class CompletionTotals {
     });
   }
 
-  /** Seals the totals once their oldest completion is an hour old. */
-  async sealIfDue(): Promise<void> {
+  /** Seals the totals once their oldest completion is an hour old, or a minute old if a hub waits for them. */
+  async sealIfDue(hasHub: boolean): Promise<void> {
     let due = false;
     failureOf(() => {
       const first = this.#rows.firstAt();
-      due = first !== undefined && Math.abs(this.#deps.clock() - first) >= HOUR_MS;
+      due = first !== undefined && Math.abs(this.#deps.clock() - first) >= (hasHub ? MINUTE_MS : HOUR_MS);
     });
     if (due) await this.seal();
   }

@@ -49,6 +49,7 @@ export class Ledger {
   readonly #overflow: OverflowFile;
   readonly #tokensByDay = new Map<string, number>();
   readonly #usdByMonth = new Map<string, number>();
+  readonly #microUsdByLease = new Map<string, number>();
   readonly #holds = new Set<Hold>();
   /** The unwritten charges are merged by row, so that they stay few however long the store is down. */
   readonly #unwritten = new Map<string, Charge>();
@@ -62,6 +63,7 @@ export class Ledger {
     this.#rows = rows;
     this.#overflow = overflow;
     for (const { day, tokens, usd } of rows.meteredDays()) this.#addSpent(day, tokens, usd);
+    for (const { id, spent } of rows.leases()) this.#microUsdByLease.set(id, spent);
     const { settled = [], charges = [] } = overflow.get<Unflushed>(OVERFLOW_NAME) ?? {};
     for (const charge of charges.map(upgradeCharge)) this.settle({ charge, id: 0, stored: false }, charge);
     for (const left of rows.reservations()) {
@@ -84,6 +86,13 @@ export class Ledger {
     return {
       spent: this.#usdByMonth.get(month) ?? 0,
       held: this.#held((each) => (monthOf(each.day) === month ? each.usd : 0)),
+    };
+  }
+
+  leaseMicroUsd(id: string): Balance {
+    return {
+      spent: this.#microUsdByLease.get(id) ?? 0,
+      held: this.#held(({ lease }) => (lease?.id === id ? lease.microUsd : 0)),
     };
   }
 
@@ -120,8 +129,12 @@ export class Ledger {
     this.#holds.delete(hold);
     if (hold.stored) this.#settled.push(hold.id);
     if (charge?.metered) this.#addSpent(charge.day, tokensOf(charge), charge.usd);
+    if (charge?.lease) {
+      const { id, microUsd } = charge.lease;
+      this.#microUsdByLease.set(id, (this.#microUsdByLease.get(id) ?? 0) + microUsd);
+    }
     if (charge) {
-      const key = `${charge.day} ${charge.work} ${charge.metered} ${charge.sessionId} ${charge.turnId} ${charge.model} ${charge.agent} ${charge.completion?.destination}`;
+      const key = `${charge.day} ${charge.work} ${charge.metered} ${charge.sessionId} ${charge.turnId} ${charge.model} ${charge.agent} ${charge.completion?.destination} ${charge.lease?.id}`;
       const earlier = this.#unwritten.get(key);
       this.#unwritten.set(key, earlier ? sum(earlier, charge) : charge);
     }
@@ -195,6 +208,7 @@ function sum(a: Charge, b: Charge): Charge {
     usd: a.usd + b.usd,
     sessionId: a.sessionId,
     turnId: a.turnId,
+    lease: a.lease && { id: a.lease.id, microUsd: a.lease.microUsd + (b.lease?.microUsd ?? 0) },
     completion: a.completion &&
       b.completion && {
         destination: a.completion.destination,

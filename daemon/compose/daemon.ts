@@ -5,7 +5,7 @@ import { Heartbeat } from "../../system/heartbeat.ts";
 import type { Log } from "../../system/log.ts";
 import type { Environment } from "../../system/programs.ts";
 import { VERSION } from "../../system/version.ts";
-import { Admission } from "../admission/admission.ts";
+import { Admission, SeatLost } from "../admission/admission.ts";
 import type { Gate } from "../admission/gate.ts";
 import { auditGate } from "../admission/gates/audit.ts";
 import { budgetGate } from "../admission/gates/budget.ts";
@@ -65,14 +65,14 @@ export async function compose(options: DaemonOptions): Promise<Daemon> {
 }
 
 /** This is the one list, in order, for every kind of work. */
-function listGates({ trail, shipper, store }: Storage, { documents, budgets, turnRows }: Governance): Gate[] {
+function listGates({ trail, shipper, store }: Storage, { documents, budgets, hub, turnRows }: Governance): Gate[] {
   return [
     policyGate(),
     seatGate(),
     contentGate(documents),
     budgetGate(budgets),
     auditGate(trail),
-    shippingGate(shipper),
+    shippingGate([shipper, hub]),
     sessionKeeper(store, turnRows),
   ];
 }
@@ -90,7 +90,7 @@ async function build(options: DaemonOptions, defer: StartOptions["defer"]): Prom
   const storage = await openStorage({ env, paths, migrations, clock, defer });
   const { config, trail, shipper, store, placeholderFor, http, log } = storage;
   const governance = await loadGovernance(storage);
-  const { policies, poller, budgets, documents } = governance;
+  const { policies, poller, hub, budgets, documents } = governance;
   const listed = listGates(storage, governance);
   const gates = options.adjustGates?.(listed) ?? listed;
   const admission = new Admission({ gates, trail, savePolicyClock: () => policies.save(), log });
@@ -121,6 +121,12 @@ async function build(options: DaemonOptions, defer: StartOptions["defer"]): Prom
 
   const gateway = buildGateway(storage, governance, { admission, filter, relay, shell: turns.shell });
 
+  hub.onSeatLost = (reason) => {
+    const lost = new SeatLost(reason);
+    turns.sessions.halt(lost);
+    gateway.halt(lost);
+  };
+
   const restoreStore = (): void => {
     try {
       if (lock.held() && store.restoreIfDeleted()) log.warn("the database was deleted, and has been written back");
@@ -136,18 +142,19 @@ async function build(options: DaemonOptions, defer: StartOptions["defer"]): Prom
     turns.sessions.settle();
     trail.checkOutage();
     void storage.outbox.flush();
-    void governance.totals.sealIfDue();
+    void governance.totals.sealIfDue(hub.url !== undefined);
     void turns.interrupted.keepUp();
     void turns.eraser.applyRetention();
     void agentStates?.applyIfDue();
     void gateway.start();
     void gateway.runs.settle();
+    hub.beat(woke);
     if (!woke) return;
     void poller.poll();
     shipper.nudge(true);
   });
   defer(() => heartbeat.close());
-  await poller.start();
+  await Promise.all([poller.start(), hub.start()]);
   await gateway.runs.recover();
   agentStates = buildStateRetention(storage, governance, gateway);
   void agentStates.applyIfDue();

@@ -7,6 +7,7 @@ import type { Handler } from "../server/handler.ts";
 import { contextHandlers } from "../server/handlers/context.ts";
 import { daemonHandlers, trailHandlers, usageHandlers } from "../server/handlers/daemon.ts";
 import { gatewayHandlers } from "../server/handlers/gateway.ts";
+import { hubHandlers } from "../server/handlers/hub.ts";
 import { policyHandlers } from "../server/handlers/policy.ts";
 import {
   completionHandlers,
@@ -31,7 +32,7 @@ export interface Services {
 /** Lists every method that the socket serves. Each handler gets only the parts that it names. */
 export function listMethods(
   { config, installId, trail, shipper }: Storage,
-  { policies, changes, poller, budgets, copies }: Governance,
+  { policies, changes, poller, hub, budgets, copies }: Governance,
   { sessions, eraser, routes, directives, contexts }: Turns,
   { admission, completions, gateway, providerStatus, stop }: Services,
 ): Handler[] {
@@ -46,6 +47,7 @@ export function listMethods(
     routes,
     trail,
     shipper,
+    hub,
     completions,
     gateway,
     sessions,
@@ -60,8 +62,9 @@ export function listMethods(
     ...directiveHandlers(sessions, directives),
     ...contextHandlers(sessions, contexts),
     ...gatewayHandlers(gateway),
-    ...policyHandlers(changes, poller, policy),
-    ...trailHandlers(trail, shipper),
+    ...policyHandlers(changes, poller, policy, hub),
+    ...hubHandlers(hub),
+    ...trailHandlers(trail, shipper, hub),
     ...usageHandlers(budgets, policy),
   ];
 }

@@ -11,7 +11,7 @@ import { Store } from "../store/database.ts";
 import { OutboxRows } from "../store/outbox.ts";
 import { OverflowFile } from "../store/overflow-file.ts";
 import { StoredValue } from "../store/stored-value.ts";
-import { derivedKey, loadInstall } from "../trail/install.ts";
+import { derivedKey, type Install, loadInstall } from "../trail/install.ts";
 import { Outbox } from "../trail/outbox.ts";
 import { Cursor, type Position } from "../trail/shipping/cursor.ts";
 import { Shipper } from "../trail/shipping/shipper.ts";
@@ -32,6 +32,7 @@ export interface Storage extends StartOptions {
   readonly http: HttpClient;
   readonly store: Store;
   readonly overflow: OverflowFile;
+  readonly install: Install;
   readonly installId: string;
   readonly placeholderFor: PlaceholderFor;
   /** This is the key of the hashes by which excluded text is recognised. */
@@ -85,6 +86,7 @@ export async function openStorage(options: StartOptions): Promise<Storage> {
     http,
     store,
     overflow,
+    install,
     installId: install.id,
     placeholderFor,
     startedAt,

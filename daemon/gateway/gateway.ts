@@ -100,6 +100,12 @@ export class Gateway {
     return viewOfKey(row);
   }
 
+  /** Ends every open request, and has every run ended. */
+  halt(reason: Error): void {
+    void this.#requests.end(undefined, reason);
+    this.runs.halt(reason.message);
+  }
+
   async status(): Promise<GatewayStatus> {
     await this.start();
     const { url, problem } = this.#listener;

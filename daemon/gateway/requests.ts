@@ -85,9 +85,10 @@ export class Requests {
   }
 
   /** Ends the open requests of a key, or all of them, and resolves once each has been charged. */
-  async end(key?: KeyRow): Promise<void> {
+  async end(key?: KeyRow, reason?: Error): Promise<void> {
     const ending = [...this.#open].filter(([open]) => key === undefined || open.key === key);
-    for (const [{ stop }] of ending) stop.abort(new HttpError(503, "Garrison is stopping; try again in a moment."));
+    for (const [{ stop }] of ending)
+      stop.abort(reason ?? new HttpError(503, "Garrison is stopping; try again in a moment."));
     await Promise.all(ending.map(([, finished]) => finished));
   }
 
@@ -125,6 +126,7 @@ export class Requests {
       else await this.#relay(open, pathname, query);
     } catch (error) {
       if (!stop.signal.aborted) throw error;
+      await this.#deps.relay.refuseIfHalted(open.caller, stop.signal);
       throw key.revokedAt === null
         ? stop.signal.reason
         : await this.#deps.relay.refuseKey(open.caller, key.run ? RUN_ENDED : REVOKED);

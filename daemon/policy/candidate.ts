@@ -1,7 +1,9 @@
+import { keyToText } from "../../protocol/hub/signed.ts";
 import type { PolicyIdentity } from "../../protocol/methods/status.ts";
 import { looksLikeBundle, openBundle } from "../../protocol/policy/bundle.ts";
 import { CompiledPolicy } from "../../protocol/policy/compiled.ts";
 import { moment } from "../../system/clock.ts";
+import { attempt } from "../../system/errors.ts";
 import { UsageError } from "../../system/exit.ts";
 import type { TrustedKeys } from "./trusted-keys.ts";
 
@@ -17,6 +19,8 @@ export interface AcceptanceTerms {
   readonly bound: PolicyIdentity | undefined;
   /** This is the bundle that it was last released from, where the candidate must still follow that one. */
   readonly released: PolicyIdentity | undefined;
+  /** These sign grants under the policy in force, so they sign no policy, even if [trust] lists them. */
+  readonly hubKeys: readonly string[];
   /** This is the time by which to judge the expiry of the policy with this checksum. */
   readonly timeFor: (checksum: string) => number;
 }
@@ -28,7 +32,7 @@ export type CandidateVerdict =
 /** Decides whether a candidate may replace the policy in force. It changes nothing. */
 export function judgeCandidate(
   { bytes, fileName }: PolicyCandidate,
-  { trusted, bound, released, timeFor }: AcceptanceTerms,
+  { trusted, bound, released, timeFor, hubKeys }: AcceptanceTerms,
 ): CandidateVerdict {
   if (!trusted && looksLikeBundle(bytes)) {
     return rejected(
@@ -44,12 +48,20 @@ export function judgeCandidate(
     if (!trusted) return { accepted: new CompiledPolicy(bytes, fileName, "installed") };
     const next = new CompiledPolicy(openBundle(bytes, trusted.keys), "the bundle's policy", "bundle");
     const reason =
-      lineage(next.identity, trusted.name, bound, released) ?? expiry(next, timeFor(next.identity.checksum));
+      signedByHub(bytes, trusted, [...hubKeys, ...(next.parsed.hub?.keys ?? [])]) ??
+      lineage(next.identity, trusted.name, bound, released) ??
+      expiry(next, timeFor(next.identity.checksum));
     return reason === undefined ? { accepted: next } : rejected(reason);
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     return { problem: trusted ? "rejected" : "invalid", reason: error.message };
   }
+}
+
+function signedByHub(bytes: Buffer, { keys }: TrustedKeys, hubKeys: readonly string[]): string | undefined {
+  const roots = keys.filter((key) => !hubKeys.includes(keyToText(key)));
+  if (roots.length === keys.length || attempt(() => openBundle(bytes, roots))) return undefined;
+  return "The bundle's key is a hub's key, and no key may sign both policies and grants; sign it with a root key that no [hub] lists.";
 }
 
 function lineage(

@@ -24,7 +24,7 @@ export interface ChangesDependencies {
 }
 
 export interface Delivery {
-  readonly via: "file" | "url";
+  readonly via: "file" | "url" | "hub";
   /** A rejection for this reason was just sealed, so a poll that meets it again adds no entry. */
   readonly sealedBefore?: string | undefined;
 }
@@ -92,9 +92,10 @@ export class PolicyChanges {
     const bound = bindingOf(current);
     const { name, policyUrl } = this.#deps.config.trust ?? {};
     // Otherwise a revoked install could release its bundle, and install an older one or another team's.
-    const remembers = !bound && via === "file" && (name ?? policyUrl) !== undefined;
+    const remembers = !bound && via !== "url" && (name ?? policyUrl) !== undefined;
     const released = remembers ? rows.lastReleased() : undefined;
-    const verdict = judgeCandidate(candidate, { trusted, bound, released, timeFor });
+    const hubKeys = policies.current.inForce?.parsed.hub?.keys ?? [];
+    const verdict = judgeCandidate(candidate, { trusted, bound, released, timeFor, hubKeys });
     if (!verdict.accepted) {
       const { problem, reason } = verdict;
       const entry: NewEntry = {

@@ -45,7 +45,12 @@ export class PolicyReport {
   show(): ShowResult {
     const { inForce, reason } = this.#policies.current;
     const timed = this.#policies.timed();
-    const install = timed && { id: timed.installId, time: moment(timed.time.latest) };
+    const install = timed && {
+      id: timed.installId,
+      time: moment(timed.time.latest),
+      team: this.snapshot().policy?.scope.team?.name,
+      granted: timed.hub?.granted,
+    };
     return { ...this.status(), install, text: inForce && decodeText(inForce.source, "the policy"), reason };
   }
 

@@ -13,7 +13,8 @@ export type PolicyState = { readonly state: PolicyStatus["governance"]["state"] 
   | { readonly inForce?: undefined; readonly reason: string }
 );
 
-const GET_A_BUNDLE = "run `garrison policy refresh` or `garrison policy install BUNDLE`";
+const GET_A_BUNDLE =
+  "run `garrison policy refresh` or `garrison policy install BUNDLE`, or with a hub `garrison enrol URL`";
 
 /** Works out the policy's state from what is stored. A bundle is verified afresh, against the keys as they are now. */
 export function stateOf(

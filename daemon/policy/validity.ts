@@ -2,6 +2,7 @@ import type { CompiledPolicy } from "../../protocol/policy/compiled.ts";
 import { needsSeat } from "../../protocol/policy/scopes/effective.ts";
 import { DAY_MS, moment } from "../../system/clock.ts";
 import type { PolicyClockRecord } from "./clock.ts";
+import type { HubTerms } from "./hub-terms.ts";
 
 const WARN_MS = 14 * DAY_MS;
 
@@ -12,6 +13,8 @@ export interface TimedPolicy {
   readonly installId: string;
   /** This says whether the offline grace applies: a bundle, with a `policy_url`. */
   readonly polled: boolean;
+  /** This is present if the policy has a hub. */
+  readonly hub: HubTerms | undefined;
 }
 
 /**
@@ -37,10 +40,11 @@ export function staleReason(timed: TimedPolicy): string | undefined {
   );
 }
 
-export function seatReason({ inForce, time, installId }: TimedPolicy): string | undefined {
+export function seatReason({ inForce, time, installId, hub }: TimedPolicy): string | undefined {
   const { name } = inForce.parsed;
   const seats = inForce.seatsOf(installId);
   const fix = "run `garrison enrol` and send what it prints to the policy's author.";
+  if (seats.length === 0 && hub) return hub.problem;
   if (seats.length === 0)
     return needsSeat(inForce.parsed) ? `The policy "${name}" gives this install no seat; ${fix}` : undefined;
   if (seats.some(({ revoked }) => revoked))
@@ -80,6 +84,6 @@ export function validityWarnings(timed: TimedPolicy): string[] {
   return warnings;
 }
 
-function renewal({ polled }: TimedPolicy): string {
-  return `get a newer one with \`garrison policy ${polled ? "refresh" : "install FILE"}\``;
+function renewal({ polled, hub }: TimedPolicy): string {
+  return `get a newer one with \`garrison policy ${polled || hub ? "refresh" : "install FILE"}\``;
 }

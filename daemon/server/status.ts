@@ -8,6 +8,7 @@ import type { Budgets } from "../budget/budgets.ts";
 import type { Completions } from "../completion/completions.ts";
 import type { Routes } from "../features/routes/routes.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import type { Hub } from "../hub/hub.ts";
 import type { Copies } from "../policy/copies/copies.ts";
 import type { PolicyReport } from "../policy/report.ts";
 import type { Sessions } from "../sessions/registry.ts";
@@ -24,6 +25,7 @@ export interface StatusSources {
   readonly routes: Routes;
   readonly trail: Trail;
   readonly shipper: Shipper;
+  readonly hub: Hub;
   readonly completions: Completions;
   readonly gateway: Gateway;
   readonly sessions: Sessions;
@@ -48,7 +50,9 @@ export async function reportStatus(sources: StatusSources): Promise<Status> {
     ...each,
     usedFor: chosen.flatMap(([kind, { provider }]) => (provider.name === each.name ? kind : [])),
   }));
-  const shipping = sources.shipper.status();
+  const hub = sources.hub.url === undefined ? undefined : (await sources.hub.load()).report();
+  const toCollector = sources.shipper.status();
+  const shipping = toCollector.url === undefined && hub ? hub.status.shipping : toCollector;
   const copies = sources.copies.status(snapshot.policy);
   const changed = config.changed();
   return {
@@ -59,6 +63,7 @@ export async function reportStatus(sources: StatusSources): Promise<Status> {
     install: { id: sources.installId, key: trail.key, team: snapshot.policy?.scope.team?.name },
     admission: { turn, completion },
     policy: policy.status(),
+    hub: hub?.status,
     budget: budgets.status(snapshot.policy),
     routes: sources.routes.status(snapshot.policy),
     copies,
@@ -77,7 +82,8 @@ export async function reportStatus(sources: StatusSources): Promise<Status> {
       ...new Set([forTurns, forCompletions].flatMap(({ notice }) => notice ?? [])),
       ...policy.warnings(),
       ...budgets.warnings(snapshot.policy),
-      ...shippingWarnings(shipping, snapshot.policy?.parsed.shipping.max_lag_secs !== undefined),
+      ...(hub?.warnings ?? []),
+      ...shippingWarnings(toCollector, !hub && snapshot.policy?.parsed.shipping.max_lag_secs !== undefined),
       ...copies.flatMap(copyWarnings),
       ...(gateway.problem ? [gateway.problem] : []),
       ...providers.flatMap((provider) => providerWarnings(provider, gateway.keys > 0)),

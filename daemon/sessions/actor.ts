@@ -176,8 +176,8 @@ export class Actor {
   }
 
   /** Resolves once whatever was running has ended. */
-  async cancel(): Promise<void> {
-    this.#current?.stop.abort();
+  async cancel(reason?: Error): Promise<void> {
+    this.#current?.stop.abort(reason);
     await this.#current?.done;
   }
 

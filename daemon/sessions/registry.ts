@@ -148,6 +148,11 @@ export class Sessions {
       if (actor.settle() && !holder && !actor.busy) this.#open.delete(id);
   }
 
+  /** Aborts whatever is running in any session. */
+  halt(reason: Error): void {
+    for (const { actor } of this.#open.values()) void actor.cancel(reason);
+  }
+
   /** Releases the sessions of one client, or of all. */
   async releaseAll(client?: Client): Promise<void> {
     const held = [...this.#open].filter(([, { holder }]) => client === undefined || holder === client);

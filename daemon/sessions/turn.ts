@@ -123,7 +123,9 @@ export class Turn {
         work,
         dialogue: this.#dialogue,
         hooks: this.#hooks,
-      }).run();
+      })
+        .run()
+        .finally(() => admission.refuseIfHalted(work, signal));
       return outcome;
     } catch (error) {
       if (error instanceof Refused || error instanceof StoreUnavailable) outcome = "refused";

@@ -69,6 +69,20 @@ export class Store {
     }
   }
 
+  /** Commits `steps`, and waits until that would survive a power cut. It returns false if either fails. */
+  async durably(steps: () => void, committed?: () => void): Promise<boolean> {
+    try {
+      await this.withRetry(steps, committed);
+    } catch (error) {
+      if (error instanceof StoreUnavailable) return false;
+      throw error;
+    }
+    return this.#behind.sync().then(
+      () => true,
+      () => false,
+    );
+  }
+
   /** Returns why a write would fail now, if it would. It changes nothing. */
   writeFailure(): StoreUnavailable | undefined {
     return failureOf(() => this.atomically(() => {}));

@@ -12,6 +12,8 @@ export interface Charge extends Omit<SpendRow, "tokens"> {
   readonly turnId?: string | undefined;
   /** This is set for completions, which reach the trail only as totals. */
   readonly completion?: CompletionMark | undefined;
+  /** This is set for work that is paid from a team's pool. */
+  readonly lease?: { readonly id: string; readonly microUsd: number } | undefined;
 }
 
 /** Fills in the fields that a charge lacks if version 0.1.0 stored it. */
@@ -64,8 +66,24 @@ export class SpendRows {
           this.#totals.add(completion, { requests, tokens: inputTokens + outputTokens, estimatedTokens, usd });
         if (requests > 0) this.#add(charge);
         this.#addToTurn(charge);
+        if (charge.lease)
+          this.#store.run(
+            "INSERT INTO leases (id, spent) VALUES (:id, :microUsd) ON CONFLICT DO UPDATE SET spent = spent + excluded.spent",
+            charge.lease,
+          );
       }
     });
+  }
+
+  leases(): { id: string; spent: number; returned: number }[] {
+    return this.#store.all("SELECT id, spent, returned FROM leases");
+  }
+
+  /** Stores how much of a lease has been given back in all. It returns false unless that is on disk. */
+  lowerLease(id: string, returned: number): Promise<boolean> {
+    const sql =
+      "INSERT INTO leases (id, returned) VALUES (?, ?) ON CONFLICT DO UPDATE SET returned = excluded.returned";
+    return this.#store.durably(() => void this.#store.run(sql, id, returned));
   }
 
   /** Returns what counts against budgets, by day. */

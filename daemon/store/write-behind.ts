@@ -17,18 +17,20 @@ export class WriteBehind {
   }
 
   committed(): void {
-    if (++this.#commits >= COMMITS_PER_SYNC && !this.#syncing) void this.#sync();
+    if (++this.#commits >= COMMITS_PER_SYNC && !this.#syncing) void this.#syncQuietly();
   }
 
-  async #sync(): Promise<void> {
+  /** Resolves once all that was committed would survive a power cut. */
+  async sync(): Promise<void> {
+    const file = await open(this.#log, "r+");
+    await file.datasync().finally(() => file.close());
+  }
+
+  async #syncQuietly(): Promise<void> {
     this.#commits = 0;
     this.#syncing = true;
-    try {
-      const file = await open(this.#log, "r+");
-      await file.datasync().finally(() => file.close());
-    } catch {
-      // The checkpoint's own sync meets the same failure, and reports it.
-    }
+    // The checkpoint's own sync meets the same failure, and reports it.
+    await this.sync().catch(() => {});
     this.#syncing = false;
   }
 }

@@ -109,12 +109,13 @@ export class TrailFiles {
   }
 
   /** `verified` says whether the whole trail has just passed. If not, a whole inspection decides. */
-  async reset(verified: boolean): Promise<ResetResult> {
+  async reset(verified: boolean, disowned: string | undefined): Promise<ResetResult> {
     const { path, install, clock } = this.#deps;
     if (!this.checkOutage(true) && !verified)
       this.#degrade(new TrailTouched("it did not verify, so it is being read again"));
     if (!verified) this.#fullScan.set(true);
     if (this.#outage) await this.recover();
+    if (disowned !== undefined && !this.#outage) this.#degrade(new TrailDamaged(disowned));
     if (!this.#outage?.damaged) {
       const state = this.#outage ? `cannot be written for now (${this.#outage.cause})` : "is healthy";
       return { reset: false, reason: `The trail ${state}, and only a damaged one is set aside.` };

@@ -30,7 +30,7 @@ export class Trail {
   #healing: Promise<void> | undefined;
   #signTimer: NodeJS.Timeout | undefined;
   #retryTimer: NodeJS.Timeout | undefined;
-  #onSigned = (): void => {};
+  readonly #onSigned: (() => void)[] = [];
   #closed = false;
 
   private constructor(deps: TrailDependencies) {
@@ -73,7 +73,7 @@ export class Trail {
   }
 
   onSigned(listener: () => void): void {
-    this.#onSigned = listener;
+    this.#onSigned.push(listener);
   }
 
   /** Resolves true once the entry is on disk, and false if it cannot be. Seals that overlap share a sync. */
@@ -121,15 +121,15 @@ export class Trail {
     clearTimeout(this.#signTimer);
     this.#signTimer = undefined;
     await this.#files.sign();
-    if (!this.checkOutage()) this.#onSigned();
+    if (!this.checkOutage()) for (const listener of this.#onSigned) listener();
   }
 
-  /** Sets a damaged trail aside, and begins the next. */
-  async reset(): Promise<ResetResult> {
+  /** Sets a damaged trail aside, and begins the next. `disowned` says why even a healthy one is of no more use. */
+  async reset(disowned?: string): Promise<ResetResult> {
     // The verification runs outside the order of steps, so that seals go on while a long trail is read.
     const result = this.checkOutage()?.damaged ? undefined : await verifyTrail(this.#deps.path).catch(() => undefined);
     if (this.#closed) return { reset: false, reason: "The daemon is stopping. Run the command again." };
-    return this.#inOrder(() => this.#files.reset(result?.exitCode === EXIT.ok));
+    return this.#inOrder(() => this.#files.reset(result?.exitCode === EXIT.ok, disowned));
   }
 
   status(): AuditStatus {

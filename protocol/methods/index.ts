@@ -4,6 +4,7 @@ import type * as context from "./context.ts";
 import type * as daemon from "./daemon.ts";
 import type * as directive from "./directive.ts";
 import type * as gateway from "./gateway.ts";
+import type * as hub from "./hub.ts";
 import type { Method, ResultOf } from "./method.ts";
 import type * as policy from "./policy.ts";
 import type * as run from "./run.ts";
@@ -19,6 +20,7 @@ type AnyMethod =
   | MethodsOf<typeof daemon>
   | MethodsOf<typeof directive>
   | MethodsOf<typeof gateway>
+  | MethodsOf<typeof hub>
   | MethodsOf<typeof policy>
   | MethodsOf<typeof run>
   | MethodsOf<typeof session>

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Granted } from "../policy/scopes/effective.ts";
 import { method } from "./method.ts";
 import type { CopyIndexStatus, PolicyIdentity, PolicyStatus } from "./status.ts";
 
@@ -18,9 +19,17 @@ export interface ReleaseResult extends PolicyStatus {
   readonly reason?: string | undefined;
 }
 
+export interface ShownInstall {
+  readonly id: string;
+  readonly time: string;
+  /** This is the team of its seat or its grant. */
+  readonly team?: string | undefined;
+  readonly granted?: Granted | undefined;
+}
+
 export interface ShowResult extends PolicyStatus {
   /** This gives the install's id, and the time by which it judges an expiry. */
-  readonly install?: { readonly id: string; readonly time: string } | undefined;
+  readonly install?: ShownInstall | undefined;
   readonly text?: string | undefined;
   /** This says why no policy is in force. */
   readonly reason?: string | undefined;

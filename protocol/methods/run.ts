@@ -67,6 +67,11 @@ export const startRun = method(
 
 export const attachRun = method("_garrison/run/attach", z.object({ id: z.string() })).returns<Empty>();
 
+/** This is answered once the install has lost its seat, and the client must then end the run's program. */
+export const watchRun = method("_garrison/run/watch", z.object({ id: z.string() })).returns<{
+  readonly reason: string;
+}>();
+
 export const endRun = method(
   "_garrison/run/end",
   z.object({ id: z.string(), exitCode: z.number().int().nullable() }),

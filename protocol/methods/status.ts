@@ -43,6 +43,45 @@ export interface BudgetStatus {
   readonly tokensToday: CapStatus;
   readonly usdThisMonth: CapStatus;
   readonly tokensPerSession: number | null;
+  /** This is present if the install's team has a pool. */
+  readonly pool?: PoolStatus | undefined;
+}
+
+/** These amounts are in dollars. */
+export interface PoolStatus {
+  readonly team: string;
+  readonly cap: number;
+  /** No install of the team has spent this much, as far as the hub last knew. It is null without a lease. */
+  readonly left: number | null;
+  /** This is the part that the hub has lent to this install. */
+  readonly lease: CapStatus & { readonly cap: number };
+}
+
+export interface HubException {
+  readonly id: string;
+  readonly state: "waiting" | "approved" | "rejected" | "ended";
+  readonly rule?: string | undefined;
+  readonly usd?: number | undefined;
+  readonly until?: string | undefined;
+}
+
+export interface HubStatus {
+  readonly url: string;
+  /** This is what the last grant says, or `none` without one that counts. A signed seat outranks it. */
+  readonly seat: "ok" | "pending" | "lapsed" | "revoked" | "none";
+  readonly signedSeat: boolean;
+  /** This says why the install has no valid seat. */
+  readonly problem?: string | undefined;
+  readonly team?: string | undefined;
+  /** This is the hub's opaque id of the person. A machine has none. */
+  readonly person?: string | undefined;
+  readonly grantEndsAt?: string | undefined;
+  readonly signInBy?: string | undefined;
+  readonly lastSyncAt?: string | undefined;
+  readonly lastError?: string | undefined;
+  readonly flag?: "forked" | "rolled_back" | undefined;
+  readonly exceptions: readonly HubException[];
+  readonly shipping: ShippingStatus;
 }
 
 export interface AuditStatus {
@@ -150,6 +189,8 @@ export interface Status {
   readonly install: { readonly id: string; readonly key: string; readonly team?: string | undefined };
   readonly admission: { readonly turn: AdmissionStatus; readonly completion: AdmissionStatus };
   readonly policy: PolicyStatus;
+  /** This is absent for an install with no hub. */
+  readonly hub?: HubStatus | undefined;
   readonly budget: BudgetStatus;
   readonly routes: readonly RouteStatus[];
   readonly copies: readonly CopyIndexStatus[];

@@ -47,7 +47,7 @@ export class CompiledPolicy {
     this.origin = origin;
     this.whole = part?.whole ?? this;
     this.scope = part?.scope ?? NO_SCOPE;
-    if (!part && hasScopes(this.parsed))
+    if (!part && (hasScopes(this.parsed) || this.parsed.hub))
       this.#scopes = new ScopeCache(
         this.parsed,
         (scope) => new CompiledPolicy(source, fileName, origin, { whole: this, scope }),

@@ -2,6 +2,7 @@ import { moment } from "../../system/clock.ts";
 import { CommandMatcher } from "./command-matcher.ts";
 import type { CommandRule, RuleDecision, ToolRule } from "./rule-schemas.ts";
 import type { Policy } from "./schema.ts";
+import { exceptionCommand } from "./scopes/granted.ts";
 import type { Exception } from "./scopes/schemas.ts";
 import type { CommandPart, Run } from "./shell/analysis.ts";
 import { IndirectCommands } from "./shell/indirect.ts";
@@ -67,9 +68,11 @@ export class Rules {
   readonly #byProgram = new Map<string, CommandMatcher[]>();
   readonly #anyProgram: CommandMatcher[] = [];
   readonly #deniesAny: boolean;
+  readonly #hasHub: boolean;
   readonly #exceptions: readonly Exception[];
 
-  constructor(policy: Pick<Policy, "commands" | "tools">, exceptions: readonly Exception[] = []) {
+  constructor(policy: Pick<Policy, "commands" | "tools" | "hub">, exceptions: readonly Exception[] = []) {
+    this.#hasHub = policy.hub !== undefined;
     this.#exceptions = exceptions;
     this.#tools = policy.tools;
     this.#deniesAny = policy.commands.some(({ decision, mode }) => decision === "deny" && mode === "enforce");
@@ -158,7 +161,7 @@ export class Rules {
   /** A lifted rule still matches as a deny does, so every spelling that it denied now asks. */
   readonly #verdictOf = (rule: CommandRule | ToolRule): Verdict => {
     const lifting = rule.decision === "deny" && this.#exceptions.find((each) => each.rule === rule.id);
-    if (!lifting) return verdictOfRule(rule);
+    if (!lifting) return verdictOfRule(this.#hasHub ? withExceptionAdvice(rule) : rule);
     const until = `The exception "${lifting.id}" lets it ask until ${moment(lifting.expires)}.`;
     const reason = [rule.reason, until, lifting.reason].filter(Boolean).join(" ");
     return { decision: "ask", rule: rule.id, reason, exceptions: [lifting.id] };
@@ -196,6 +199,13 @@ export function commandMatches(pattern: string, command: string): boolean {
 /** Says whether a program and its arguments match as an allow rule would. */
 export function argvMatches(pattern: string, argv: readonly string[]): boolean {
   return new Pattern(pattern).allows(argv.map(literal));
+}
+
+function withExceptionAdvice(rule: CommandRule | ToolRule): CommandRule | ToolRule {
+  const { id, decision, reason, exception_secs: secs } = rule;
+  if (decision !== "deny" || secs === undefined) return rule;
+  const advice = `The user can ask for an exception, in a terminal of their own: \`${exceptionCommand({ rule: id, secs })}\`.`;
+  return { ...rule, reason: reason === undefined ? advice : `${reason} ${advice}` };
 }
 
 function verdictOfRule({ id, decision, reason }: CommandRule | ToolRule): Verdict {

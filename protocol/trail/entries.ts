@@ -214,6 +214,23 @@ export const ENTRY_SCHEMAS = {
     reason: text.optional(),
     fileSha256: text.optional(),
   }),
+  hub: z.strictObject({
+    /** The first grant of a hub is `enrolled`, and one with another seat, team, person or flag is `changed`. */
+    action: z.enum(["enrolled", "changed"]),
+    url: text,
+    seat: z.enum(["ok", "pending", "lapsed", "revoked"]),
+    team: text.optional(),
+    /** This is the hub's opaque id of the person. */
+    person: text.optional(),
+    flag: z.enum(["forked", "rolled_back"]).optional(),
+  }),
+  exception: z.strictObject({
+    action: z.enum(["requested", "granted"]),
+    exception: text,
+    rule: text.optional(),
+    secs: count.optional(),
+    usd: count.optional(),
+  }),
   recovery: z.strictObject({
     event: z.enum(["torn_line", "outage", "checkpoint_lost", "new_database"]),
     file: text.optional(),

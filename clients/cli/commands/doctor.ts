@@ -66,6 +66,7 @@ async function run(options: Options): Promise<number> {
   if (client && status) {
     await add("Daemon", () => daemon.checkDaemon(client, status));
     await add("Policy", () => daemon.checkPolicy(status));
+    await add("Hub", () => daemon.checkHub(client, status));
     await add("Gateway", () => daemon.checkGateway(status));
     await add("Agents", () => checkAgents(client, env));
     await add("Trail", () => daemon.checkTrail(status));

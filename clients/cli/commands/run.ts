@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { isatty } from "node:tty";
 import { messageOf } from "../../../system/errors.ts";
+import { EXIT } from "../../../system/exit.ts";
 import { defineCommand, type OptionsOf, withAction } from "../command.ts";
 import { withDaemon } from "../daemon.ts";
 import { CommandError } from "../failure.ts";
@@ -37,12 +38,13 @@ async function run(name: string, args: string[], { provider }: Options): Promise
     const link = new DaemonLink(client, start.id);
     const forwarding = forwardConnections(start, link);
     try {
-      const { exitCode, notes } = await runInForeground(start.plan, forwarding.onConnection);
+      const { exitCode, notes } = await runInForeground(start.plan, forwarding.onConnection, link.halted);
       for (const note of notes) tell(`garrison: ${note}`);
       await link.end(exitCode).then(
         (totals) => tell(describeTotals(totals)),
         (error: unknown) => tell(`garrison: The run's end is not sealed yet. ${messageOf(error)}`),
       );
+      if (link.halted.aborted) throw new CommandError(`The run was ended. ${link.halted.reason}`, EXIT.refused);
       return exitCode;
     } finally {
       forwarding.close();

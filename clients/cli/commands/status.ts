@@ -8,6 +8,7 @@ import type {
 import { EXIT } from "../../../system/exit.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../command.ts";
 import { withDaemon } from "../daemon.ts";
+import { hubRows } from "../hub-text.ts";
 import { count, labelled, report } from "../output.ts";
 import { describeBudget, describeGateway, describePolicy, describeRun } from "../status-text.ts";
 
@@ -35,6 +36,7 @@ function describe(status: Status): string {
     ["Policy", describePolicy(status.policy)],
     ...(status.install.team === undefined ? [] : [["Team", status.install.team] as const]),
     ["Budget", describeBudget(status.budget)],
+    ...hubRows(status.hub, status.budget.pool),
     ["Completions", provider("completion")],
     ["Turns", provider("turn")],
     ["Gateway", describeGateway(status.gateway)],

@@ -10,6 +10,7 @@ import { repositoryRoot } from "../../../system/paths.ts";
 import type { GarrisonClient } from "../../sdk/client.ts";
 import { openSessionAt, rootsFor } from "../../sdk/document.ts";
 import { verifyTrail } from "../../sdk/trail.ts";
+import { describeHub } from "../hub-text.ts";
 import { count } from "../output.ts";
 import { describeGateway, describePolicy } from "../status-text.ts";
 import { describeFailure } from "../trail/verification-text.ts";
@@ -37,6 +38,16 @@ export function checkPolicy({ admission, policy }: Status): CheckResult[] {
   return reasons.size > 0
     ? [...reasons].map((reason) => failed("Policy", reason, EXIT.refused))
     : [ok("Policy", describePolicy(policy))];
+}
+
+/** Syncs with the hub, if there is one. Work goes on without it for now, but that is a failure all the same. */
+export async function checkHub(client: GarrisonClient, { hub }: Status): Promise<CheckResult[]> {
+  if (!hub) return [];
+  const result = await client.call("_garrison/hub/sync", {});
+  if (result.outcome === "granted")
+    return [result.hub.problem ? failed("Hub", result.hub.problem, EXIT.refused) : ok("Hub", describeHub(result.hub))];
+  if (hub.signedSeat && hub.seat === "none") return [warning("Hub", result.reason)];
+  return [failed("Hub", result.reason, result.outcome === "refused" ? EXIT.refused : EXIT.malfunction)];
 }
 
 export function checkGateway({ gateway }: Status): CheckResult {

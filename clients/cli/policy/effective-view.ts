@@ -14,6 +14,7 @@ type Sourced<Fields> = Fields & { readonly from: string };
 
 export interface EffectiveView {
   readonly team: string | undefined;
+  readonly poolUsd: number | undefined;
   readonly remotes: readonly string[];
   readonly repositories: readonly string[];
   readonly endpoints: readonly Sourced<{ id: string | undefined; url: string; models: string[] | undefined }>[];
@@ -55,6 +56,7 @@ export function viewOfEffective({ policy, remotes }: EffectivePolicy): Effective
   const { team } = scope;
   return {
     team: team?.name,
+    poolUsd: team?.pool?.usd_per_month,
     remotes,
     repositories: scope.repositories.map(({ id }) => id),
     endpoints: parsed.endpoints.map(({ id, base_url, models }) => ({
@@ -66,7 +68,9 @@ export function viewOfEffective({ policy, remotes }: EffectivePolicy): Effective
     budget: Object.entries(parsed.budget).map(([key, value]) => ({
       key,
       value,
-      from: team?.budget && key in team.budget ? `team ${team.name}` : EVERYONE,
+      from:
+        (team?.budget && key in team.budget ? `team ${team.name}` : EVERYONE) +
+        (key === "usd_per_month" && scope.extraUsd ? `, and ${scope.extraUsd} from the hub` : ""),
     })),
     exclude: layers.flatMap(({ exclude, from }) => exclude.map((pattern) => ({ pattern, from }))),
     commands: layers.flatMap(({ commands, from }) => commands.map((rule) => ({ ...rule, from }))),
@@ -107,6 +111,7 @@ export function describeEffective(view: EffectiveView): string {
     ["What", "From", "Rule"],
     ...(endpoints.length > 0 ? endpoints : [["endpoint", "", "none is approved"]]),
     ...view.budget.map(({ key, value, from }) => ["budget", from, `${key} = ${value}`]),
+    ...(view.poolUsd === undefined ? [] : [["pool", `team ${view.team}`, `usd_per_month = ${view.poolUsd}`]]),
     ...view.exclude.map(({ pattern, from }) => ["exclude", from, pattern]),
     ...ruleRows("command", view.commands),
     ...ruleRows("tool", view.tools),

@@ -63,9 +63,10 @@ export async function effectiveFor(
   const remotes =
     options.repository?.flatMap((given) => remotesNamed(whole, given)) ?? (await remotesHere(whole, path));
   const own = options.team === undefined ? install?.id : undefined;
-  const team = own === undefined ? options.team : whole.teamOf(own);
+  const team = own === undefined ? options.team : (install?.team ?? whole.teamOf(own));
+  const granted = own === undefined ? undefined : install?.granted;
   const now = install ? Date.parse(install.time) : Date.now();
-  return { policy: whole.within({ team, remotes, install: own, now }), remotes };
+  return { policy: whole.within({ team, remotes, install: own, now, granted }), remotes };
 }
 
 function remotesNamed({ parsed }: CompiledPolicy, given: string): string[] {

@@ -5,6 +5,7 @@ import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
 import type { RunStart } from "../../../protocol/methods/run.ts";
+import { onAbort } from "../../../system/abort.ts";
 import type { ConnectionHandler } from "../../../system/sandbox/bridge.ts";
 import type { SandboxPlan } from "../../../system/sandbox/plan.ts";
 import { commandOf, signalProcess, stateOf } from "../../../system/sandbox/processes.ts";
@@ -14,6 +15,8 @@ import { followJobControl } from "./job-control.ts";
 const PASSED_ON = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2"] as const;
 const FROM_KEYS: readonly string[] = ["SIGINT", "SIGQUIT"];
 const START_POLL_MS = 10;
+/** A program that must end has this long to put the terminal back, before it is killed. */
+const HALT_MS = 500;
 
 /** Descriptor 3 closes with no line on it only if this process is killed. The program is then killed too. */
 const WATCHED = '( (trap "" HUP INT QUIT TERM; read -r _ <&3 || kill -9 $$) >/dev/null 2>&1 & ); exec "$@" 3<&-';
@@ -25,12 +28,16 @@ export interface Ending {
   readonly notes: readonly string[];
 }
 
-/** Runs a program on this process's own input, output and terminal, and passes signals on to it. */
-export function runInForeground(plan: RunStart["plan"], onConnection: ConnectionHandler): Promise<Ending> {
-  return "bwrap" in plan ? runSandboxed(plan, onConnection) : runUnsandboxed(plan);
+/** Runs a program on this process's own input, output and terminal, and passes signals on to it. `halted` ends it. */
+export function runInForeground(
+  plan: RunStart["plan"],
+  onConnection: ConnectionHandler,
+  halted: AbortSignal,
+): Promise<Ending> {
+  return "bwrap" in plan ? runSandboxed(plan, onConnection, halted) : runUnsandboxed(plan, halted);
 }
 
-async function runSandboxed(plan: SandboxPlan, onConnection: ConnectionHandler): Promise<Ending> {
+async function runSandboxed(plan: SandboxPlan, onConnection: ConnectionHandler, halted: AbortSignal): Promise<Ending> {
   const onTerminal = stateOf(process.pid)?.hasTerminal ?? false;
   const sandbox = startSandbox(plan, { stdio: ["inherit", "inherit", "inherit"], onConnection, onTerminal });
   const { child, namespaces } = sandbox;
@@ -45,21 +52,25 @@ async function runSandboxed(plan: SandboxPlan, onConnection: ConnectionHandler):
   let found: Promise<number | undefined> | undefined;
   const command = (): Promise<number | undefined> => (found ??= findCommand());
   const stopFollowing = onTerminal ? followJobControl(sandbox, command) : undefined;
-  const exitCode = await passingSignals(child, command).finally(stopFollowing);
+  const exitCode = await passingSignals(child, command, halted).finally(stopFollowing);
   return { exitCode, notes: sandbox.cleanUp() };
 }
 
-async function runUnsandboxed({ command, cwd, env }: RunStart["plan"]): Promise<Ending> {
+async function runUnsandboxed({ command, cwd, env }: RunStart["plan"], halted: AbortSignal): Promise<Ending> {
   const child = spawn("/bin/sh", ["-c", WATCHED, "sh", ...command], {
     ...{ cwd, env },
     stdio: ["inherit", "inherit", "inherit", "pipe"],
   });
-  const exitCode = await passingSignals(child, async () => child.pid);
+  const exitCode = await passingSignals(child, async () => child.pid, halted);
   (child.stdio[3] as Writable).on("error", () => {}).end("\n");
   return { exitCode, notes: [] };
 }
 
-async function passingSignals(child: ChildProcess, command: () => Promise<number | undefined>): Promise<number> {
+async function passingSignals(
+  child: ChildProcess,
+  command: () => Promise<number | undefined>,
+  halted: AbortSignal,
+): Promise<number> {
   let interrupted = false;
   const pass = (signal: NodeJS.Signals): void => {
     interrupted ||= signal === "SIGINT";
@@ -68,6 +79,10 @@ async function passingSignals(child: ChildProcess, command: () => Promise<number
     void command().then((pid) => signalProcess(pid, signal));
   };
   for (const signal of PASSED_ON) process.on(signal, pass);
+  const forget = onAbort(halted, () => {
+    pass("SIGTERM");
+    setTimeout(() => child.kill("SIGKILL"), HALT_MS).unref();
+  });
   try {
     const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
     const exitCode = code ?? 128 + constants.signals[signal];
@@ -76,6 +91,7 @@ async function passingSignals(child: ChildProcess, command: () => Promise<number
       process.once("exit", () => process.kill(process.pid, "SIGINT"));
     return exitCode;
   } finally {
+    forget();
     for (const signal of PASSED_ON) process.off(signal, pass);
   }
 }

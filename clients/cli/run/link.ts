@@ -12,6 +12,7 @@ const WAIT_MS = 30_000;
 /** This is a run's connection to the daemon. It connects again after a restart, and holds the run from then on. */
 export class DaemonLink {
   readonly #id: string;
+  readonly #halt = new AbortController();
   #client: Promise<GarrisonClient>;
   /** This counts those who wait for a daemon. A daemon that the user has stopped stays stopped until someone does. */
   #waiting = 0;
@@ -20,6 +21,11 @@ export class DaemonLink {
   constructor(client: GarrisonClient, id: string) {
     this.#id = id;
     this.#client = Promise.resolve(this.#follow(client));
+  }
+
+  /** This aborts, with a sentence as its reason, once the daemon says that the program must end. */
+  get halted(): AbortSignal {
+    return this.#halt.signal;
   }
 
   /** Runs `step` once a daemon holds the run, and again while it fails. It rejects if that takes too long. */
@@ -59,6 +65,10 @@ export class DaemonLink {
   }
 
   #follow(client: GarrisonClient): GarrisonClient {
+    client.call("_garrison/run/watch", { id: this.#id }).then(
+      ({ reason }) => this.#halt.abort(reason),
+      () => {},
+    );
     void client.closed.then(() => {
       if (this.#closed) return;
       this.#client = this.#reconnect();

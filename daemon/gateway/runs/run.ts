@@ -41,6 +41,8 @@ export class Run {
   client: Client | undefined;
   /** Its totals have changed since they were stored. */
   unsaved = false;
+  /** This tells its `garrison run` why it must end the program. */
+  onHalt: ((reason: string) => void) | undefined;
   readonly #parts: RunParts;
   readonly #release: () => void;
   readonly #commits: CommitWatch;

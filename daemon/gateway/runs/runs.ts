@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Methods } from "../../../protocol/methods/index.ts";
 import type { AgentReadiness, RunStart, RunTotals, RunView } from "../../../protocol/methods/run.ts";
 import { CODE, RpcError } from "../../../protocol/rpc/errors.ts";
+import { abortable } from "../../../system/abort.ts";
 import { UsageError } from "../../../system/exit.ts";
 import type { WatchDependencies } from "../../../system/git/commit-watch.ts";
 import { CommitWatch } from "../../../system/git/commit-watch.ts";
@@ -127,6 +128,19 @@ export class Runs {
 
   attach(id: string, client: Client): void {
     this.#find(id, client).client = client;
+  }
+
+  /** Resolves with the reason once the run must end. */
+  watch(id: string, client: Client, signal: AbortSignal): Promise<string> {
+    const run = this.#find(id, client);
+    return abortable(new Promise((resolve) => (run.onHalt = resolve)), signal);
+  }
+
+  halt(reason: string): void {
+    for (const run of this.#live.values()) {
+      run.proxy.followPolicy();
+      run.onHalt?.(reason);
+    }
   }
 
   async end(id: string, client: Client, exitCode: number | null): Promise<RunTotals> {

@@ -5,6 +5,7 @@ import { resetTrail, shipTrail } from "../../../protocol/methods/trail.ts";
 import { usage } from "../../../protocol/methods/usage.ts";
 import { VERSION } from "../../../system/version.ts";
 import type { Budgets } from "../../budget/budgets.ts";
+import type { Hub } from "../../hub/hub.ts";
 import type { PolicyReport } from "../../policy/report.ts";
 import type { Shipper } from "../../trail/shipping/shipper.ts";
 import type { Trail } from "../../trail/trail.ts";
@@ -38,8 +39,17 @@ export function daemonHandlers(report: () => Promise<Status>, stop: () => void):
   ];
 }
 
-export function trailHandlers(trail: Trail, shipper: Shipper): Handler[] {
-  return [handle(resetTrail, () => trail.reset()), handle(shipTrail, ({ all }) => shipper.shipNow(all))];
+/** With both a collector and a hub, both are sent what they lack, and the result is the collector's. */
+export function trailHandlers(trail: Trail, shipper: Shipper, hub: Hub): Handler[] {
+  return [
+    handle(resetTrail, () => trail.reset(hub.loaded?.disowned())),
+    handle(shipTrail, async ({ all }) => {
+      const { url } = hub;
+      const toHub = url === undefined ? undefined : await (await hub.load()).ship(url);
+      const toCollector = await shipper.shipNow(all);
+      return toCollector.url === undefined && toHub ? toHub : toCollector;
+    }),
+  ];
 }
 
 export function usageHandlers(budgets: Budgets, report: PolicyReport): Handler[] {

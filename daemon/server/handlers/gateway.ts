@@ -1,5 +1,5 @@
 import { listGatewayKeys, makeGatewayKey, revokeGatewayKey } from "../../../protocol/methods/gateway.ts";
-import { attachRun, endRun, listAgents, startRun } from "../../../protocol/methods/run.ts";
+import { attachRun, endRun, listAgents, startRun, watchRun } from "../../../protocol/methods/run.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { type Handler, handle } from "../handler.ts";
 
@@ -13,6 +13,7 @@ export function gatewayHandlers(gateway: Gateway): Handler[] {
       gateway.runs.attach(id, caller);
       return {};
     }),
+    handle(watchRun, async ({ id }, { caller, signal }) => ({ reason: await gateway.runs.watch(id, caller, signal) })),
     handle(endRun, ({ id, exitCode }, { caller }) => gateway.runs.end(id, caller, exitCode)),
     handle(listAgents, async ({ cwd }, { signal }) => ({ agents: await gateway.runs.readiness(cwd, signal) })),
   ];

@@ -96,6 +96,12 @@ export class Cursor {
     this.#store({ ...this.#position, seq, bytes, rejected: this.#position.rejected + rejected });
   }
 
+  /** Goes to where the receiver says that it has got. `locate` then finds that place in the file. */
+  moveTo(route: string, seq: number): void {
+    if (route !== this.#position.route || seq !== this.#position.seq)
+      this.#store({ route, seq, bytes: 0, rejected: 0 });
+  }
+
   /** Asks for the whole trail again. */
   rewind(): void {
     this.#store({ route: this.#position.route, seq: 0, bytes: 0, rejected: 0, reached: this.#furthest() });

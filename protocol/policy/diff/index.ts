@@ -4,12 +4,13 @@ import { givesKeys } from "../gateway.ts";
 import type { Policy } from "../schema.ts";
 import { needsSeat } from "../scopes/effective.ts";
 import { type Change, type Effect, limitChange, listChanges, otherChanges, paired, settingChange } from "./change.ts";
+import { hubChanges, teamOrderChanges } from "./hub.ts";
 import { endpointChanges } from "./rules.ts";
 import { defaultChanges, exceptionChanges, repositoryChanges, seatChanges, teamChanges } from "./scopes.ts";
 
 /** The comparisons here and in the other files cover these keys. A change to any other key is only named. */
 const COMPARED = {
-  top: "version expires offline_grace_secs seats_required local_routes endpoints seats teams repositories exceptions budget content commands tools routes arguments commitments sandbox mcp_servers gateway shipping retention",
+  top: "version expires offline_grace_secs seats_required local_routes endpoints seats teams repositories exceptions budget content commands tools routes arguments commitments sandbox mcp_servers gateway shipping retention hub",
   content: "exclude secrets copies images mode patterns",
   sandbox: "hosts env writable required",
 };
@@ -27,7 +28,9 @@ export function policyChanges(before: Policy, after: Policy): Change[] {
     ...guardChanges("guarded argument", before.arguments, after.arguments),
     ...guardChanges("commitment", before.commitments, after.commitments),
     ...guardChanges("secret pattern", before.content.patterns, after.content.patterns),
+    ...hubChanges(before, after),
     ...teamChanges(before, after),
+    ...teamOrderChanges(before, after),
     ...repositoryChanges(before, after),
     ...exceptionChanges(before, after),
     ...seatChanges(before, after),

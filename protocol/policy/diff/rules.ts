@@ -8,7 +8,10 @@ import { type Change, limitChange, listChanges, opposite, paired, settingChange 
 /** The policy itself, a team and a repository all have these. */
 export type RuleTables = Pick<Team, "exclude" | "commands" | "tools">;
 
-type Rule = Pick<CommandRule, "id" | "match" | "decision" | "mode" | "usual_spellings" | "harmless_only"> &
+type Rule = Pick<
+  CommandRule,
+  "id" | "match" | "decision" | "mode" | "usual_spellings" | "harmless_only" | "exception_secs"
+> &
   Pick<ToolRule, "dry_run">;
 
 /** A rule that asks is stricter than none, since it beats any allow. */
@@ -49,7 +52,11 @@ function decisionChanges(kind: string, before: readonly Rule[], after: readonly 
       .filter(({ mode }) => mode === "enforce")
       .flatMap((rule) => [rule.match].flat().map((pattern) => ({ ...rule, pattern })))
       // The last of a name counts, and that must be the strictest.
-      .sort((one, other) => STRICTNESS[one.decision] - STRICTNESS[other.decision]);
+      .sort(
+        (one, other) =>
+          STRICTNESS[one.decision] - STRICTNESS[other.decision] ||
+          (other.exception_secs ?? 0) - (one.exception_secs ?? 0),
+      );
   return paired(enforced(before), enforced(after), ({ pattern }) => pattern).flatMap(([pattern, was, is]): Change[] => {
     const name = `The ${kind} \`${pattern}\``;
     const rehearsals = listChanges([was?.dry_run ?? []].flat(), [is?.dry_run ?? []].flat(), {
@@ -57,8 +64,11 @@ function decisionChanges(kind: string, before: readonly Rule[], after: readonly 
       added: (tool) => `${name} is rehearsed with ${tool}.`,
       removed: (tool) => `${name} is no longer rehearsed with ${tool}.`,
     });
+    const liftable = (rule: Rule | undefined): number => (rule?.decision === "deny" ? (rule.exception_secs ?? 0) : 0);
+    const lifts = is?.decision === "deny" ? limitChange(`${name}'s exception_secs`, liftable(was), liftable(is)) : [];
     if (was && is && was.decision === is.decision) {
       return [
+        ...lifts,
         ...settingChange(`${name}'s usual_spellings`, !!was.usual_spellings, !!is.usual_spellings, [true, false]),
         ...settingChange(`${name}'s harmless_only`, !!was.harmless_only, !!is.harmless_only, [false, true]),
         ...rehearsals,
@@ -67,7 +77,7 @@ function decisionChanges(kind: string, before: readonly Rule[], after: readonly 
     const effect = (is ? STRICTNESS[is.decision] : 0) > (was ? STRICTNESS[was.decision] : 0) ? "tightens" : "loosens";
     const now = is ? `${VERDICT[is.decision]} (rule ${is.id})` : "has no rule in force";
     const earlier = was ? `; it had ${was.decision} (rule ${was.id})` : "";
-    return [{ effect, text: `${name} ${now}${earlier}.` }, ...rehearsals];
+    return [{ effect, text: `${name} ${now}${earlier}.` }, ...lifts, ...rehearsals];
   });
 }
 

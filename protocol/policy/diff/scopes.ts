@@ -4,6 +4,7 @@ import { effectivePolicy, needsSeat, scopeOf } from "../scopes/effective.ts";
 import { type Exception, plainInstallId, type RepositoryRule } from "../scopes/schemas.ts";
 import { matchesWildcard } from "../wildcard.ts";
 import { type Change, limitChange, listChanges, paired, under } from "./change.ts";
+import { membershipChanges } from "./hub.ts";
 import { approvalChanges, budgetChanges, type RuleTables, ruleChanges } from "./rules.ts";
 
 const NO_RULES: RuleTables = { exclude: [], commands: [], tools: [] };
@@ -31,7 +32,7 @@ export function teamChanges(before: Policy, after: Policy): Change[] {
     if (!is) return [{ effect: "other", text: `The team "${name}" is removed.` }];
     const own = effectiveChanges(forTeam(before, name), forTeam(after, name)).filter(({ text }) => !general.has(text));
     const added: Change[] = was ? [] : [{ effect: "other", text: `The team "${name}" is added.` }];
-    return [...added, ...under(`For the team "${name}"`, own)];
+    return [...added, ...under(`For the team "${name}"`, [...own, ...membershipChanges(was, is)])];
   });
 }
 

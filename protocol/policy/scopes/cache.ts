@@ -2,6 +2,8 @@ import type { Policy } from "../schema.ts";
 import { type Circumstances, exceptionsFor, repositoriesMatching, type Scope } from "./effective.ts";
 
 const NO_REMOTES: readonly string[] = [];
+/** A hub can make up exceptions without end, and each gives new scopes. */
+const MAX_SCOPES = 10_000;
 
 interface Person extends Pick<Scope, "team" | "exceptions"> {
   readonly name: string | undefined;
@@ -25,14 +27,17 @@ export class ScopeCache<Value> {
     this.#make = make;
   }
 
-  get({ team: name, install, remotes = NO_REMOTES, now = Infinity }: Circumstances): Value {
+  get({ team: name, install, remotes = NO_REMOTES, now = Infinity, granted }: Circumstances): Value {
     const { team, exceptions: all } = this.#personOf(name, install);
-    const exceptions = all.filter(({ expires }) => now < expires);
+    const exceptions = all.filter(({ expires }) => now < expires).concat(granted?.exceptions ?? []);
+    const extraUsd = granted?.extraUsd ?? 0;
     const { repositories, key: place } = this.#placeOf(remotes);
-    const key = `${place}\0${team?.name ?? ""}\0${exceptions.map(({ id }) => id).join("\0")}`;
+    const lifted = exceptions.map(({ id, rule, expires }) => `${id}\0${rule}\0${expires}`).join("\0");
+    const key = `${place}\0${team?.name ?? ""}\0${extraUsd}\0${lifted}`;
     const known = this.#values.get(key);
     if (known !== undefined) return known;
-    const value = this.#make({ team, repositories, exceptions });
+    const value = this.#make({ team, repositories, exceptions, extraUsd });
+    if (this.#values.size >= MAX_SCOPES) this.#values.clear();
     this.#values.set(key, value);
     return value;
   }

@@ -2,6 +2,7 @@ import { canonicalUrl, displayUrl } from "../endpoints.ts";
 import { ruleProblems } from "../examples.ts";
 import type { Policy } from "../schema.ts";
 import { matchesWildcard } from "../wildcard.ts";
+import { exceptionSecsOf } from "./granted.ts";
 import { isForTeam } from "./references.ts";
 import { type Exception, plainInstallId, type RepositoryRule, type Team } from "./schemas.ts";
 
@@ -44,6 +45,31 @@ export function scopeWarnings(policy: Policy, now: number): string[] {
     ...policy.teams.flatMap((team) => teamWarnings(policy, team)),
     ...policy.repositories.flatMap((repository) => repositoryWarnings(policy, repository)),
     ...policy.exceptions.flatMap((exception) => exceptionWarnings(policy, exception, now)),
+    ...hubWarnings(policy),
+  ];
+}
+
+function hubWarnings(policy: Policy): string[] {
+  const { hub, teams, repositories, budget } = policy;
+  const useless = (table: Pick<Policy, "commands" | "tools">, team?: string): string[] =>
+    rulesOf(table).flatMap(({ id, decision, mode, exception_secs }) => {
+      if (exception_secs === undefined) return [];
+      const [why] = sentences(
+        !hub && "the policy has no [hub]",
+        decision !== "deny" && "the rule does not deny",
+        mode === "observe" && "the rule only observes",
+        exceptionSecsOf(policy, team, id) === 0 && "another rule with that id allows no exception",
+      );
+      return why === undefined ? [] : `The rule "${id}" has exception_secs, which could never apply: ${why}.`;
+    });
+  return [
+    ...[policy, ...repositories].flatMap((table) => useless(table)),
+    ...teams.flatMap((team) => useless(team, team.name)),
+    ...sentences(
+      Boolean(hub?.max_extra_usd) &&
+        [budget, ...teams.map((team) => team.budget)].every((each) => each?.usd_per_month === undefined) &&
+        "hub.max_extra_usd could never apply: no budget has usd_per_month.",
+    ),
   ];
 }
 

@@ -11,6 +11,15 @@ export interface Circumstances {
   readonly install?: string | undefined;
   /** No exception applies unless this is given. */
   readonly now?: number | undefined;
+  readonly granted?: Granted | undefined;
+}
+
+/** This is what a hub has added for one install. The daemon has already held it to the policy's limits. */
+export interface Granted {
+  /** These are in force now. */
+  readonly exceptions: readonly Exception[];
+  /** This is added to `usd_per_month`. */
+  readonly extraUsd: number;
 }
 
 /** A scope holds the tables of a policy that apply in some circumstances. */
@@ -18,6 +27,7 @@ export interface Scope {
   readonly team: Team | undefined;
   readonly repositories: readonly RepositoryRule[];
   readonly exceptions: readonly Exception[];
+  readonly extraUsd?: number | undefined;
 }
 
 export function scopeOf(policy: Policy, { team, remotes = [], install, now = Infinity }: Circumstances): Scope {
@@ -48,8 +58,10 @@ export function exceptionsFor(policy: Policy, team: string | undefined, install:
  * Returns the policy with a scope's tables folded into its own: the endpoints that every list has, the team's budget,
  * and everyone's exclusions and rules. It keeps only the scope's exceptions, and leaves every other key as it is.
  */
-export function effectivePolicy(policy: Policy, { team, repositories, exceptions }: Scope): Policy {
+export function effectivePolicy(policy: Policy, { team, repositories, exceptions, extraUsd }: Scope): Policy {
   const added = [...(team ? [team] : []), ...repositories];
+  const budget = { ...policy.budget, ...team?.budget };
+  if (extraUsd && budget.usd_per_month !== undefined) budget.usd_per_month += extraUsd;
   return {
     ...policy,
     endpoints: policy.endpoints.filter(
@@ -57,7 +69,7 @@ export function effectivePolicy(policy: Policy, { team, repositories, exceptions
         isForTeam(endpoint, team) &&
         repositories.every(({ endpoints }) => endpoints?.some((id) => id === endpoint.id) ?? true),
     ),
-    budget: { ...policy.budget, ...team?.budget },
+    budget,
     content: { ...policy.content, exclude: [...policy.content.exclude, ...added.flatMap(({ exclude }) => exclude)] },
     commands: [policy, ...added].flatMap(({ commands }) => commands),
     tools: [policy, ...added].flatMap(({ tools }) => tools),

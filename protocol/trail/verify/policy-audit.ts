@@ -93,7 +93,7 @@ export class PolicyAudit {
         `Where ${amount(unplaced, "interrupted turn")} went: an earlier Garrison recorded that only at a turn's end.`,
       parsed.teams.length > 0 &&
         !this.#approvals?.seated &&
-        "Which team this install is in: the policy gives it no seat, so the team that each entry names was believed.",
+        `Which team this install is in: the policy ${parsed.hub ? "leaves that to its hub" : "gives it no seat"}, so the team that each entry names was believed.`,
       this.#underAnotherPolicy &&
         parsed.repositories.some(({ endpoints }) => endpoints) &&
         "Every repository's rule, for work under another policy: its entries name one remote at most, and a root may have more.",

@@ -1,5 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
 import { existsSync } from "node:fs";
+import { fingerprintOf } from "../../../../protocol/hub/signed.ts";
 import { keyId } from "../../../../protocol/policy/bundle.ts";
 import { EXIT, UsageError } from "../../../../system/exit.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../../command.ts";
@@ -25,10 +26,12 @@ async function run(options: Options): Promise<number> {
     throw new UsageError(
       `${files.privateKey} or ${files.publicKey} exists, and a key is never overwritten. Choose another name.`,
     );
-  report(options, { ...files, keyId: keyId(publicKey) }, () =>
+  const fingerprint = fingerprintOf(publicKey);
+  report(options, { ...files, keyId: keyId(publicKey), fingerprint }, () =>
     [
       `Wrote ${files.privateKey}, which signs bundles. Keep it secret.`,
       `Wrote ${files.publicKey}, which each install lists under [trust].`,
+      `Its fingerprint, for \`garrison enrol URL --root\`, is ${fingerprint}`,
     ].join("\n"),
   );
   return EXIT.ok;

@@ -5,7 +5,7 @@ import { CommandError } from "../../failure.ts";
 import { report, tell } from "../../output.ts";
 import { policyLabel } from "../../status-text.ts";
 
-const command = defineCommand("poll policy_url now", "policy refresh").addOption(JSON_FLAG);
+const command = defineCommand("poll policy_url now, or without one ask the hub", "policy refresh").addOption(JSON_FLAG);
 
 type Options = OptionsOf<typeof command>;
 

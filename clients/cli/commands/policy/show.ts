@@ -45,7 +45,8 @@ async function run(options: Options): Promise<number> {
 async function show(found: FoundPolicy, shown: Partial<ShowResult>, options: Options): Promise<number> {
   const here = await effectiveFor(found, options);
   const effective = viewOfEffective(here);
-  const asWritten = options.source || !hasScopes(found.whole.parsed);
+  const { exceptions, extraUsd } = here.policy.scope;
+  const asWritten = options.source || !(hasScopes(found.whole.parsed) || exceptions.length > 0 || extraUsd);
   if (!options.json && !asWritten)
     tell(`${describeCircumstances(here.policy)} Its other keys are the same for all; --source prints the file.`);
   report(options, { ...shown, effective }, () =>

@@ -4,7 +4,7 @@ import { withDaemon } from "../../daemon.ts";
 import { CommandError } from "../../failure.ts";
 import { count, report, tell } from "../../output.ts";
 
-const command = defineCommand("send what the collector lacks, now", "trail ship")
+const command = defineCommand("send what the collector and the hub lack, now", "trail ship")
   .option("--all", "send the whole trail again")
   .addOption(JSON_FLAG);
 

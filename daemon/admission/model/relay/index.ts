@@ -62,6 +62,10 @@ export class GovernedRelay {
     return Object.fromEntries(byDialect);
   }
 
+  refuseIfHalted(caller: RelayCaller, signal: AbortSignal): Promise<void> {
+    return this.#deps.admission.refuseIfHalted(bareRequest(caller), signal);
+  }
+
   /** Seals that a key is no longer good, and returns the refusal. */
   refuseKey(caller: RelayCaller, reason: string): Promise<Refused> {
     return this.#deps.admission.refuse(workOf(bareRequest(caller)), {

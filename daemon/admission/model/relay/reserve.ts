@@ -34,7 +34,11 @@ export async function reserveRelay(
   let room = Number.POSITIVE_INFINITY;
   // If the store cannot be read, reserving finds that out too, and refuses.
   failureOf(() => {
-    const least = Math.min(...spenders.map((spender) => budgets.outputRoom(spender, input * spenders.length)));
+    const least = Math.min(
+      ...spenders.map((spender) =>
+        budgets.outputRoom(spender, input * spenders.length, wanted * answers * spenders.length),
+      ),
+    );
     if (answers > 0) room = least / (answers * spenders.length);
   });
   // Half is left for the calls that agents make beside the main one. A limit must exceed the budget for thinking.
