@@ -214,3 +214,13 @@ test("a dumb terminal gets no escape sequence", async () => {
   await expect.poll(() => existsSync(raw) && readFileSync(raw, "utf8"), { timeout: 30_000 }).toContain("Plain words.");
   expect(readFileSync(raw, "utf8")).not.toContain("\x1b");
 });
+
+test("a question names the exception that it rests on", async () => {
+  const t = await chatTerminal();
+  const install = (await t.rig.status()).install.id;
+  const exception = `[[exceptions]]\nid = "release-week"\nrule = "deny git push"\ninstall = "${install}"\nexpires = 2999-01-01T00:00:00Z\nreason = "Down"`;
+  await t.rig.install(t.rig.policy(rule("commands", "git push", "deny") + exception));
+  t.model.queue(calling(call("bash", { command: "git push" })));
+  await t.chat("Push");
+  await t.shows(/Note: only the exception "release-week" permits this\n\nRun git push\?/);
+});

@@ -11,6 +11,7 @@ export async function approve(
   { toolCall, options }: PermissionRequest,
   signal: AbortSignal,
 ): Promise<PermissionAnswer> {
+  terminal.conversation.explain(toolCall);
   const offered = options.map(({ optionId, name }) => ({ key: KEYS[optionId], label: name }));
   const answer = await terminal.ask(`${callSubject(toolCall)}?`, [...offered, WITH_REASON], signal);
   const chosen = options.find(({ optionId }) => KEYS[optionId] === answer?.key);

@@ -23,7 +23,7 @@ const RESTART_MS = 30_000;
 /** A service manager restarts the daemon unannounced, and is given this long. */
 const UNANNOUNCED_MS = 2000;
 const GOING_ON: Notice = { severity: "info", text: "Garrison was restarted, and the turn goes on.", prominent: true };
-const STOPPED = "The daemon stopped before it answered.";
+const STOPPED = "The daemon stopped before it answered. Try again.";
 
 /**
  * A ReconnectingSocket stands in for the daemon's socket, and outlives a restart. The next daemon is greeted as the

@@ -59,6 +59,13 @@ export class Conversation {
     this.#screen.refresh();
   }
 
+  /** Prints what a question adds to its call's title, such as the exception that it rests on. */
+  explain({ toolCallId, title = "" }: ToolCallView): void {
+    const shown = this.#calls.get(toolCallId)?.title ?? "";
+    const added = title.startsWith(shown) ? title.slice(shown.length).replace(/^: /, "") : title;
+    if (added !== "") this.#screen.print(indented(this.#wrapped(`Note: ${added}`, ["yellow"], 2), span("  ")));
+  }
+
   /** Prints Garrison's own words. */
   note(text: string, style: Style): void {
     this.#section(this.#wrapped(text, [style], 0));
