@@ -43,8 +43,13 @@ export interface ProposedCall {
 
 /** This is what a guard says of a call that the policy has not denied. It can only make things stricter. */
 export interface GuardVerdict {
-  /** The call does not run, and `text` is its result. */
-  readonly stop?: { readonly decision: "redirect" | "held" | "deny"; readonly rule: string; readonly text: string };
+  /** The call does not run, and `text` is its result. The user sees `shown`. */
+  readonly stop?: {
+    readonly decision: "redirect" | "held" | "deny";
+    readonly rule: string;
+    readonly text: string;
+    readonly shown: string;
+  };
   /** The user is asked. With `consent`, that is shown, and no earlier "always" counts. */
   readonly ask?: { readonly rule: string; readonly consent?: string };
   readonly observed?: readonly { readonly rule: string; readonly decision: "ask" | "deny" | "redirect" }[];

@@ -37,6 +37,14 @@ export interface PolicySnapshot {
   readonly seatProblem: string | undefined;
 }
 
+/** These are an editor's buffers, which may hold unsaved changes. A method rejects with the editor's own error. */
+export interface Editor {
+  /** Returns nothing if the editor does not offer the file. */
+  read(sessionId: string, path: string, signal: AbortSignal): Promise<string | undefined>;
+  /** Returns false if the editor does not write files. */
+  write(sessionId: string, path: string, text: string, signal: AbortSignal): Promise<boolean>;
+}
+
 /** This is the connection that holds a session, as the session sees it. */
 export interface Client {
   /** This is what the client shares of its environment, if it has said. */
@@ -45,6 +53,8 @@ export interface Client {
   readonly present: boolean;
   /** This is true once the client's connection has closed. */
   readonly gone: boolean;
+  /** This is absent unless the client offers its buffers. */
+  readonly editor: Editor | undefined;
   /** Resolves once the client has room for more, or has gone. */
   update(sessionId: string, update: SessionUpdate): Promise<void>;
   notice(sessionId: string, notice: Notice): void;

@@ -1,10 +1,11 @@
 import type { McpServer } from "../../protocol/config/mcp-server.ts";
+import type { ToolCallView } from "../../protocol/methods/update.ts";
 import type { Exclusions } from "../../protocol/policy/exclusions.ts";
 import type { NeighbourLookup } from "../../protocol/policy/scopes/neighbours.ts";
 import type { Redactor } from "../../protocol/secrets/redact.ts";
 import type { Environment } from "../../system/programs.ts";
 import type { PlanEntry, ToolKind } from "./message.ts";
-import type { Session } from "./session.ts";
+import type { Editor, Session } from "./session.ts";
 
 /** This is a tool as the model is told of it. */
 export interface ToolSpec {
@@ -38,6 +39,8 @@ export interface Bounds {
   };
   readonly resultBytes: number;
   readonly commandMs: number;
+  /** An editor may ask its user before it answers, so it has as long as an approval does. */
+  readonly editorMs: number;
 }
 
 export interface ToolContext {
@@ -46,6 +49,7 @@ export interface ToolContext {
   /** These are the few variables that the session's client shares, such as its PATH. Never a key. */
   readonly env: Environment;
   readonly bounds: Bounds;
+  readonly editor?: Editor | undefined;
   /** This aborts when the turn is cancelled. */
   readonly signal: AbortSignal;
   /** A running call gives this its newest output, which admission redacts and shows to the user. */
@@ -61,11 +65,35 @@ export interface FileChange {
   readonly newText: string | null;
 }
 
+/** This is what it takes to undo a change to one file. */
+export interface FileEdit {
+  readonly path: string;
+  /** This is absent for a file that was new. */
+  readonly original: Buffer | undefined;
+  readonly permissions: { readonly mode: number; readonly uid: number; readonly gid: number } | undefined;
+  /** These are the digests of its text before and after, or null where there was no file. */
+  readonly before: string | null;
+  readonly after: string | null;
+  /** These folders were made for it, the deepest last. */
+  readonly folders: readonly string[];
+}
+
+/** This is a finished call as the user saw it. */
+export interface ShownCall {
+  readonly view: ToolCallView;
+  readonly text: string;
+  readonly failed: boolean;
+  readonly denied: boolean;
+}
+
 export interface ToolResult {
   /**
    * This text is for the model. Admission redacts it and then cuts it to `resultBytes`, keeping its start and its end.
    */
   readonly text: string;
+  /** The user sees this in place of `text`, if that speaks to the model. */
+  readonly shown?: string | undefined;
+  readonly edits?: readonly FileEdit[];
   readonly failed?: boolean;
   /** This counts the bytes that the tool has already dropped from the middle. */
   readonly omittedBytes?: number;
@@ -118,7 +146,10 @@ export interface Tool extends ToolInfo {
   prepare(args: ToolArguments, context: ToolContext): Action | Promise<Action>;
 }
 
-/** The message is for the model: the cause, and what to do. It is never logged or sealed. */
+/**
+ * The message is for the model: a sentence with the cause, and then what to do. The user sees that first sentence, unless
+ * `showing` gives another text. Neither is logged or sealed.
+ */
 export class ToolFailure extends Error {
   override readonly name = "ToolFailure";
   /**
@@ -127,9 +158,18 @@ export class ToolFailure extends Error {
    */
   readonly denial: { readonly rule: string; readonly path?: string } | undefined;
 
+  shown: string;
+
   constructor(message: string, denial?: ToolFailure["denial"]) {
     super(message);
     this.denial = denial;
+    this.shown = message.split(/(?<=\.)\s+(?=[A-Z])/, 1)[0] ?? message;
+  }
+
+  /** Sets what the user sees, which is the whole message if no text is given. */
+  showing(text: string = this.message): this {
+    this.shown = text;
+    return this;
   }
 }
 

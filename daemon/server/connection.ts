@@ -15,6 +15,7 @@ import { Peer } from "../../protocol/rpc/peer.ts";
 import { abortable } from "../../system/abort.ts";
 import type { Log } from "../../system/log.ts";
 import { cutMiddle } from "../../system/text.ts";
+import { editorOf } from "./editor.ts";
 import { toRpcError } from "./failures.ts";
 import type { Caller, ClientFeatures, Handler } from "./handler.ts";
 import type { RequestQuota } from "./request-quota.ts";
@@ -38,6 +39,7 @@ export interface ConnectionDependencies {
 export class Connection implements Caller {
   readonly peer: Peer;
   env: Caller["env"];
+  editor: Caller["editor"];
   gone = false;
   readonly #deps: ConnectionDependencies;
   #features: ClientFeatures | undefined;
@@ -59,6 +61,7 @@ export class Connection implements Caller {
 
   greet(features: ClientFeatures): void {
     this.#features = features;
+    this.editor = editorOf(this.peer, features);
   }
 
   /** The daemon is stopping, so no new work may begin. */

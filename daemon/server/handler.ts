@@ -6,6 +6,8 @@ import type { Client } from "../conversation/session.ts";
 /** This is what `initialize` learnt of a client. */
 export interface ClientFeatures {
   readonly takesNotices: boolean;
+  readonly readsFiles: boolean;
+  readonly writesFiles: boolean;
 }
 
 export interface Caller extends Client {

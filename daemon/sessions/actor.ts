@@ -10,7 +10,7 @@ import type {
 import { slashCommandIn } from "../../protocol/methods/slash-command.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import { abortable, onAbort } from "../../system/abort.ts";
-import { attempt } from "../../system/errors.ts";
+
 import { logBug } from "../../system/log.ts";
 import type { SessionTools } from "../admission/tool/session-tools.ts";
 import type { TurnRequest } from "../admission/work.ts";
@@ -23,10 +23,12 @@ import type { OpenTurn } from "../store/turns.ts";
 import type { Outbox } from "../trail/outbox.ts";
 import { tryToolCall } from "./check-model.ts";
 import { Choices, type ChoicesDependencies, type StoredChoices } from "./choices.ts";
-import type { Command, CommandSetting } from "./commands/command.ts";
-import { ABANDON, availableCommands, findCommand, RESUME, runCommand } from "./commands/index.ts";
-import { replay, toUserMessage, usageUpdate } from "./history.ts";
+import { RESUME } from "./commands/index.ts";
+import { Controls } from "./controls.ts";
+import { toUserMessage } from "./history.ts";
 import { SessionRecord } from "./record.ts";
+import { CANCELLED, failureRemark, keepingNotices } from "./remarks.ts";
+
 import { Turn, type TurnDependencies } from "./turn.ts";
 import { abandonedEntry } from "./turn-entry.ts";
 
@@ -38,14 +40,14 @@ export interface ActorDependencies extends TurnDependencies, ChoicesDependencies
 /** Does one thing at a time for one session: a turn, a command or a replay. A second is refused, never queued. */
 export class Actor {
   readonly session: Session;
-  readonly choices: Choices;
+  readonly controls: Controls;
+  readonly #choices: Choices;
   readonly #deps: ActorDependencies;
   readonly #record: SessionRecord;
   #sessionTools: SessionTools;
   #greeted: Promise<void> = Promise.resolve();
   #providerNotice: string | undefined;
-  /** The client was told at its load that a turn is interrupted, and nothing has closed that since. */
-  #interrupted = false;
+
   #current: { readonly stop: AbortController; readonly done: Promise<unknown> } | undefined;
 
   constructor(
@@ -55,11 +57,19 @@ export class Actor {
     deps: ActorDependencies,
   ) {
     const { session } = attached;
-    this.#sessionTools = deps.openTools(attached, servers);
-    this.session = session;
-    this.choices = new Choices(session, chosen, deps);
-    this.#deps = deps;
     this.#record = new SessionRecord(session, deps);
+    this.#sessionTools = deps.openTools(keepingNotices(attached, this.#record), servers);
+    this.session = session;
+    this.#choices = new Choices(session, chosen, deps);
+    this.controls = new Controls({
+      deps,
+      session,
+      record: this.#record,
+      choices: this.#choices,
+      tools: () => this.#sessionTools,
+      abandon: () => this.#abandon(),
+    });
+    this.#deps = deps;
   }
 
   get busy(): boolean {
@@ -70,14 +80,14 @@ export class Actor {
   async attach(attached: AttachedSession, servers: readonly McpServer[]): Promise<void> {
     const earlier = this.#sessionTools;
     this.#providerNotice = undefined;
-    this.#sessionTools = this.#deps.openTools(attached, servers);
+    this.#sessionTools = this.#deps.openTools(keepingNotices(attached, this.#record), servers);
     await earlier.close();
   }
 
   /** Lets the features speak to the client, once it has been told the session's id. A first turn waits for them. */
   greet(): void {
     const { admission, features, log } = this.#deps;
-    const { provider } = this.choices;
+    const { provider } = this.#choices;
     const sessionTools = this.#sessionTools;
     const request: TurnRequest = { kind: "turn", session: this.session, provider, promptBytes: 0, turnId: undefined };
     const catalogue = async (): Promise<Catalogue | undefined> => {
@@ -85,7 +95,7 @@ export class Actor {
       return work && !sessionTools.closed.aborted ? sessionTools.catalogue(work, sessionTools.closed) : undefined;
     };
     const greet = async (): Promise<void> => {
-      this.#offerCommands();
+      this.controls.offerCommands();
       for (const feature of features) await feature.greet?.(sessionTools.attached, catalogue);
     };
     this.#greeted = nextTick()
@@ -97,35 +107,23 @@ export class Actor {
   prompt(prompt: readonly ContentBlock[], cancelled: AbortSignal): Promise<PromptResult> {
     const message = toUserMessage(prompt);
     const typed = slashCommandIn(typedText(message));
-    if (this.#interrupted && typed?.name === RESUME.name) return this.resume(cancelled);
-    const command = typed && this.#findCommand(typed.name);
-    return this.#runExclusive(cancelled, async (signal) => {
+    if (this.controls.interrupted && typed?.name === RESUME.name) return this.resume(cancelled);
+    const command = typed && this.controls.find(typed.name);
+    return this.#runRemarked(cancelled, async (signal) => {
       if (!command) return this.#runTurn(message, signal);
       await this.#prepare(signal);
-      return runCommand(this.#commandSetting(signal), command, typed);
+      return this.controls.run(command, typed, signal);
     });
   }
 
   resume(cancelled: AbortSignal): Promise<PromptResult> {
-    return this.#runExclusive(cancelled, async (signal) =>
-      this.#runTurn(await this.#interruptedTurn(), signal).finally(() => this.#noteIfClosed()),
+    return this.#runRemarked(cancelled, async (signal) =>
+      this.#runTurn(await this.#interruptedTurn(), signal).finally(() => this.controls.followInterruption()),
     );
   }
 
-  /** Changes the mode at once, or the model from the next turn on, and tells the client. */
-  async choose(what: "mode" | "model", value: string): Promise<void> {
-    const { choices, session } = this;
-    const { client } = this.#sessionTools;
-    if (what === "model") await searchRepositories(session, this.#sessionTools.closed);
-    await (what === "mode" ? choices.setMode(value) : choices.setModel(value));
-    if (what === "mode")
-      void client.update(session.id, { sessionUpdate: "current_mode_update", currentModeId: choices.mode });
-    else if (!this.busy) void this.#reportUsage();
-    this.#offerChoices();
-  }
-
   checkModel(cancelled: AbortSignal): Promise<ModelCheck> {
-    const { provider } = this.choices.forTurn();
+    const { provider } = this.#choices.forTurn();
     return this.#runExclusive(cancelled, (signal) =>
       tryToolCall({ ...this.#deps, provider }, this.#sessionTools.attached, signal),
     );
@@ -134,7 +132,7 @@ export class Actor {
   /** Starts the session's MCP servers as a turn would, and says what became of each. */
   checkServers(cancelled: AbortSignal): Promise<readonly ServerCheck[]> {
     const { admission } = this.#deps;
-    const { provider } = this.choices;
+    const { provider } = this.#choices;
     const request: TurnRequest = { kind: "turn", session: this.session, provider, promptBytes: 0, turnId: undefined };
     return this.#runExclusive(cancelled, async (signal) => {
       const work = await admission.admit(request, signal);
@@ -146,13 +144,14 @@ export class Actor {
   replay(cancelled: AbortSignal): Promise<LoadResult["_meta"]["garrison"]> {
     return this.#runExclusive(cancelled, async () => {
       await this.#record.catchUp();
-      for (const message of this.#record.everything()) {
-        for (const update of replay(message))
-          await abortable(this.#sessionTools.client.update(this.session.id, update), cancelled);
+      const { client } = this.#sessionTools;
+      for (const seen of this.#record.replay()) {
+        if ("notice" in seen) client.notice(this.session.id, seen.notice);
+        else await abortable(client.update(this.session.id, seen.update), cancelled);
       }
-      if (this.#record.spend().input > 0) await abortable(this.#reportUsage(), cancelled);
+      if (this.#record.spend().input > 0) await abortable(this.controls.reportUsage(), cancelled);
       const open = this.#record.openTurn();
-      this.#interrupted = open !== undefined;
+      this.controls.interrupted = open !== undefined;
       if (open) return { interruptedTurn: { turnId: open.id, startedAt: new Date(open.startedAt).toISOString() } };
       return { question: this.#deps.features.flatMap((feature) => feature.openQuestion?.(this.session.id) ?? [])[0] };
     });
@@ -184,53 +183,11 @@ export class Actor {
   async #abandon(): Promise<string> {
     const { outbox } = this.#deps;
     const turn = await this.#interruptedTurn();
-    const entry = await abandonedEntry(this.session, this.choices.provider, turn);
+    const entry = await abandonedEntry(this.session, this.#choices.provider, turn);
     await this.#record.closeInterrupted(turn.id, "abandoned", () => outbox.add(entry));
     await outbox.flush();
-    this.#noteIfClosed();
+    this.controls.followInterruption();
     return turn.id;
-  }
-
-  #noteIfClosed(): void {
-    if (!this.#interrupted || attempt(() => this.#record.openTurn())) return;
-    this.#interrupted = false;
-    this.#offerCommands();
-  }
-
-  #findCommand(name: string): Command | undefined {
-    if (!this.#interrupted || name !== ABANDON.name) return findCommand(name);
-    return { ...ABANDON, run: () => this.#abandon().then(() => ({ text: "The interrupted turn is given up." })) };
-  }
-
-  #commandSetting(signal: AbortSignal): CommandSetting {
-    return {
-      deps: this.#deps,
-      session: this.session,
-      record: this.#record,
-      sessionTools: this.#sessionTools,
-      choices: this.choices,
-      available: availableCommands(this.#deps.features, this.#interrupted),
-      signal,
-      choose: (what, value) => this.choose(what, value),
-      reportUsage: () => this.#reportUsage(),
-    };
-  }
-
-  #offerCommands(): void {
-    void this.#sessionTools.client.update(this.session.id, {
-      sessionUpdate: "available_commands_update",
-      availableCommands: availableCommands(this.#deps.features, this.#interrupted),
-    });
-  }
-
-  #offerChoices(): void {
-    const { configOptions } = this.choices.describe();
-    void this.#sessionTools.client.update(this.session.id, { sessionUpdate: "config_option_update", configOptions });
-  }
-
-  #reportUsage(): Promise<void> {
-    const update = usageUpdate(this.choices.provider, this.#record.contextUsed(), this.#record.spend().usd);
-    return this.#sessionTools.client.update(this.session.id, update);
   }
 
   /** Waits for the greeting, and for the repositories that decide which providers are approved. */
@@ -241,10 +198,11 @@ export class Actor {
 
   async #runTurn(start: UserMessage | OpenTurn, signal: AbortSignal): Promise<PromptResult> {
     await this.#prepare(signal);
-    const { provider, notice } = this.choices.forTurn();
+    const { provider, notice } = this.#choices.forTurn();
     if (notice !== undefined && notice !== this.#providerNotice)
       this.#sessionTools.client.notice(this.session.id, { severity: "info", text: notice });
     this.#providerNotice = notice;
+    this.controls.followModel();
     return new Turn(
       {
         ...this.#deps,
@@ -252,7 +210,7 @@ export class Actor {
         session: this.session,
         record: this.#record,
         sessionTools: this.#sessionTools,
-        mode: () => this.choices.mode,
+        mode: () => this.#choices.mode,
         signal,
       },
       start,
@@ -264,6 +222,20 @@ export class Actor {
     const open = this.#record.openTurn();
     if (!open) throw new RpcError(CODE.noInterruptedTurn, "This session has no interrupted turn.");
     return open;
+  }
+
+  /** A cancellation or an error is only in the prompt's reply, so it is kept for the replay. */
+  #runRemarked(cancelled: AbortSignal, task: (signal: AbortSignal) => Promise<PromptResult>): Promise<PromptResult> {
+    return this.#runExclusive(cancelled, async (signal) => {
+      try {
+        const result = await task(signal);
+        if (result.stopReason === "cancelled") this.#record.remark(CANCELLED);
+        return result;
+      } catch (error) {
+        this.#record.remark(failureRemark(error));
+        throw error;
+      }
+    });
   }
 
   #runExclusive<Result>(cancelled: AbortSignal, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {

@@ -7,7 +7,7 @@ import { workOf } from "../admission/work.ts";
 import { ModelFailure } from "../conversation/failure.ts";
 import type { AssistantMessage, Message, ToolCall, UserMessage } from "../conversation/message.ts";
 import type { Client } from "../conversation/session.ts";
-import { shownArguments, type ToolInfo, type ToolSpec } from "../conversation/tool.ts";
+import { type ShownCall, shownArguments, type ToolInfo, type ToolSpec } from "../conversation/tool.ts";
 import { addUsage, type Cost, totalTokens } from "../conversation/usage.ts";
 import { countToSummarise, isNearlyFull, requestTokens, summarise } from "./compaction.ts";
 import { afterCount, afterOverflow, type ContextFit, fitFor, roomIn } from "./context-fit.ts";
@@ -72,16 +72,28 @@ export class Dialogue {
     );
   }
 
-  add(message: Message): void {
+  /** These are the files and folders of the calls that the model is still being shown, the latest last. */
+  get paths(): string[] {
+    return this.#messages.flatMap((message) => (message.role === "tool" && message.paths) || []);
+  }
+
+  add(message: Message, shown?: readonly ShownCall[]): void {
     this.#messages.push(message);
-    this.#setting.record.add(this.#setting.work.turnId, message);
+    this.#setting.record.add(this.#setting.work.turnId, message, shown);
+  }
+
+  /** Tells the user something as a new paragraph. It stays out of the history, where the model would take it for its own. */
+  tell(words: string): void {
+    const { client, record, work } = this.#setting;
+    const update = deltaUpdate({ type: "text", text: this.said === "" ? words : `\n\n${words}` });
+    record.remark({ update });
+    void client.update(work.session.id, update);
   }
 
   /** Sends the model back to work. What it says next is a new paragraph for the user. */
   remind(message: Message): void {
-    const { client, work } = this.#setting;
     this.add(message);
-    if (this.said !== "") void client.update(work.session.id, deltaUpdate({ type: "text", text: "\n\n" }));
+    if (this.said !== "") this.tell("");
   }
 
   /** Adds a message, unless the model is still being shown the same one. */

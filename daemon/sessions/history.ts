@@ -1,7 +1,6 @@
 import type { Provider } from "../../protocol/config/provider.ts";
 import type { ContentBlock } from "../../protocol/methods/session.ts";
 import type { SessionUpdate } from "../../protocol/methods/update.ts";
-import { textContent } from "../admission/tool/view.ts";
 import type {
   Delta,
   Message,
@@ -13,6 +12,8 @@ import type {
 } from "../conversation/message.ts";
 import type { StoredMessage } from "../store/turns.ts";
 
+export const UNKNOWN_OUTCOME =
+  "Garrison was interrupted during this call, so its outcome is unknown: it may have run wholly, in part or not at all.";
 const UNHEARD: ReadonlySet<string | null> = new Set(["failed", "refused", "rejected", "unsent"]);
 const REJECTED_RESULT = "(This result was left out, because the provider rejected the request that held it.)";
 
@@ -63,12 +64,10 @@ export function missingResults(messages: readonly Message[]): ToolMessage[] {
   const last = messages.findLastIndex(({ role }) => role !== "tool");
   const asked = messages[last];
   const open = asked?.role === "assistant" ? (asked.calls ?? []).slice(messages.length - last - 1) : [];
-  const unknown =
-    "Garrison was interrupted during this call, so its outcome is unknown: it may have run wholly, in part or not at all. " +
-    "Check before you repeat it.";
+
   return open.map((call, index) =>
     index === 0
-      ? { role: "tool", callId: call.id, text: unknown, failed: true }
+      ? { role: "tool", callId: call.id, text: `${UNKNOWN_OUTCOME} Check before you repeat it.`, failed: true }
       : notRun(call, "the turn was interrupted"),
   );
 }
@@ -95,35 +94,4 @@ export function planUpdate(plan: readonly PlanEntry[]): SessionUpdate {
     sessionUpdate: "plan",
     entries: plan.map(({ content, status }) => ({ content, status, priority: "medium" })),
   };
-}
-
-/** Returns a stored message as the updates that a client saw, or would have. */
-export function replay(message: Message): SessionUpdate[] {
-  if (message.role === "user") {
-    return message.aside
-      ? []
-      : message.parts.map((part) => ({ sessionUpdate: "user_message_chunk", content: toContentBlock(part) }));
-  }
-  if (message.role === "tool") {
-    const { callId: toolCallId, title, kind, failed, text, plan } = message;
-    const status = failed ? "failed" : "completed";
-    return [
-      { sessionUpdate: "tool_call_update", toolCallId, title, kind, status, content: [textContent(text)] },
-      ...(plan ? [planUpdate(plan)] : []),
-    ];
-  }
-  const deltas: Delta[] = [
-    { type: "thought", text: message.thought },
-    { type: "text", text: message.text },
-  ];
-  const calls = (message.calls ?? []).map(
-    ({ id, name }): SessionUpdate => ({ sessionUpdate: "tool_call", toolCallId: id, title: name.slice(0, 100) }),
-  );
-  return [...deltas.filter(({ text }) => text !== "").map(deltaUpdate), ...calls];
-}
-
-function toContentBlock(part: UserPart): ContentBlock {
-  if (part.type === "text") return part;
-  if (part.type === "resource") return { type: "resource", resource: { uri: part.uri, text: part.text } };
-  return { type: "resource_link", uri: part.uri, name: part.name };
 }

@@ -2,7 +2,7 @@ import type { Config } from "../../protocol/config/load.ts";
 import type { ModeId, StopReason } from "../../protocol/methods/session.ts";
 import type { Log } from "../../system/log.ts";
 import type { Admission } from "../admission/admission.ts";
-import { GovernedCall } from "../admission/tool/call.ts";
+import { type CallEnding, GovernedCall } from "../admission/tool/call.ts";
 import { modeSection } from "../admission/tool/modes.ts";
 import { rejectedTool } from "../admission/tool/server-tools.ts";
 import type { SessionTools } from "../admission/tool/session-tools.ts";
@@ -12,7 +12,7 @@ import type { StepPart, TurnHooks } from "../conversation/feature.ts";
 import type { ToolCall } from "../conversation/message.ts";
 import type { ToolInfo } from "../conversation/tool.ts";
 import type { Dialogue } from "./dialogue.ts";
-import { aside, deltaUpdate, notRun, planUpdate } from "./history.ts";
+import { aside, notRun, planUpdate } from "./history.ts";
 import type { SessionRecord } from "./record.ts";
 import { explainCallAsText, explainSilence, StallWatch } from "./stalls.ts";
 import { briefingOf } from "./system-prompt.ts";
@@ -58,7 +58,7 @@ export class Loop {
       const admitted = await admission.admit({ ...work, secrets: this.#secrets }, signal);
       const step = await this.#prepareStep(admitted);
 
-      const instructions = await sessionTools.instructions(admitted, signal);
+      const instructions = await sessionTools.instructions(admitted, dialogue.paths, signal);
       const briefing = briefingOf(admitted.policy.contentDigest, instructions, step.parts);
       const answer = await dialogue
         .answer(briefing, step.tools, this.#secrets)
@@ -83,7 +83,7 @@ export class Loop {
       const miscalled = explainCallAsText(text, step.tools);
       if (!miscalled && stop === "end_turn" && (await this.#shouldContinue())) continue;
       if (miscalled) dialogue.say(miscalled);
-      else if (text.trim() === "") this.#tellUser(explainSilence(stop));
+      else if (text.trim() === "") dialogue.tell(explainSilence(stop));
       return stop;
     }
     dialogue.say(`The turn has stopped at its limit of ${settings.maxSteps} steps (max_steps).`);
@@ -118,15 +118,16 @@ export class Loop {
       if (cutOff || signal.aborted || this.#halted()) {
         const result = notRun(call, cutOff ? "the answer was cut off; make smaller calls" : "the turn ended first");
         // A call that is cut off ends somewhere else each time, so its arguments do not make it a new one.
-        dialogue.add(cutOff ? this.#stalls.observe({ ...call, arguments: "" }, result) : result);
+        dialogue.add(cutOff ? this.#stalls.observe({ ...call, arguments: "" }, result) : result, []);
         continue;
       }
       // Unless the call and every result before it are stored, a resumed turn could not tell what may have run.
       await record.catchUp();
       const ending = await new GovernedCall({ ...this.#setting, ...step, approvalMs: settings.approvalMs }, call).run();
-      dialogue.add(this.#stalls.observe(call, ending.message));
+      this.#keepEffect(ending.effect);
+      dialogue.add(this.#stalls.observe(call, ending.message), ending.shown);
       if (ending.refused) {
-        for (const later of calls.slice(index + 1)) dialogue.add(notRun(later, "the turn was refused"));
+        for (const later of calls.slice(index + 1)) dialogue.add(notRun(later, "the turn was refused"), []);
         throw ending.refused;
       }
       if (ending.message.plan) void sessionTools.client.update(work.session.id, planUpdate(ending.message.plan));
@@ -136,11 +137,13 @@ export class Loop {
     this.#stalls.endStep();
   }
 
-  /** These words stay out of the history, where the model would take them for its own answer. */
-  #tellUser(words: string): void {
-    const { sessionTools, dialogue, work } = this.#setting;
-    const text = dialogue.said === "" ? words : `\n\n${words}`;
-    void sessionTools.client.update(work.session.id, deltaUpdate({ type: "text", text }));
+  #keepEffect(effect: CallEnding["effect"]): void {
+    if (!effect) return;
+    const { session, turnId } = this.#setting.work;
+    this.#setting.record.changeEffects((effects) => {
+      if (effect.edits.length === 0) effects.addCall(session.id, turnId, effect.title);
+      for (const edit of effect.edits) effects.addEdit(session.id, turnId, effect.tool, edit);
+    });
   }
 
   #halted(): boolean {

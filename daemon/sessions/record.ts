@@ -1,17 +1,19 @@
 import type { Clock } from "../../system/clock.ts";
 import type { Delta, Message, UserMessage } from "../conversation/message.ts";
 import type { StoredSession } from "../conversation/session.ts";
-
+import type { ShownCall } from "../conversation/tool.ts";
 import { failureOf, type Store, StoreUnavailable } from "../store/database.ts";
+import { EffectRows } from "../store/effects.ts";
+import { type Remark, RemarkRows } from "../store/remarks.ts";
 import { SessionValues } from "../store/session-values.ts";
 import type { SessionRows } from "../store/sessions.ts";
 import type { OpenTurn, SessionSpend, TurnRows } from "../store/turns.ts";
 import type { ContextFit } from "./context-fit.ts";
 import { missingResults, modelHistory } from "./history.ts";
+import { replay } from "./replay.ts";
 import type { SystemPrompt } from "./system-prompt.ts";
 
 const TITLE_LENGTH = 80;
-const PAGE = 100;
 
 /** This is what shapes a session's requests, besides its messages. */
 export interface RequestState {
@@ -35,6 +37,11 @@ export interface RecordDependencies {
  * written later.
  */
 export class SessionRecord {
+  /** Change these through `changeEffects`. */
+  readonly effects: EffectRows;
+  /** This is true from when a turn is stored until it ends. */
+  inTurn = false;
+  readonly #remarks: RemarkRows;
   readonly #session: StoredSession;
   readonly #deps: RecordDependencies;
   readonly #states: SessionValues<RequestState>;
@@ -45,6 +52,8 @@ export class SessionRecord {
   constructor(session: StoredSession, deps: RecordDependencies) {
     this.#session = session;
     this.#deps = deps;
+    this.effects = new EffectRows(deps.store);
+    this.#remarks = new RemarkRows(deps.store);
     this.#states = new SessionValues(deps.store, "model");
     this.#contextUsed = new SessionValues(deps.store, "context_used");
   }
@@ -79,16 +88,21 @@ export class SessionRecord {
     return this.#contextUsed.get(this.#session.id) ?? 0;
   }
 
-  /** Yields everything said, a page at a time, with what had streamed of an interrupted answer. */
-  *everything(): Generator<Message> {
-    const { turnRows } = this.#deps;
-    for (let page = turnRows.messages(this.#session.id, 0, PAGE); page.length > 0; ) {
-      for (const { message } of page) yield message;
-      page = turnRows.messages(this.#session.id, page.at(-1)?.id ?? 0, PAGE);
-    }
-    const open = this.openTurn();
-    const draft = open && turnRows.draft(open.id);
-    if (draft) yield draft;
+  /** Yields all that the user saw. */
+  replay(): Generator<Remark> {
+    return replay(this.#session.id, this.#deps.turnRows, this.#remarks);
+  }
+
+  /** Keeps something for the replay. No work depends on it, so it is dropped if the store fails with nothing else owed. */
+  remark(remark: Remark): void {
+    const write = (): void => this.#remarks.add(this.#session.id, remark);
+    if (this.owes && this.inTurn) this.#owed.push(write);
+    else failureOf(write);
+  }
+
+  /** Stores a change to what `/undo` can take back. */
+  changeEffects(change: (effects: EffectRows) => void): void {
+    this.#owe(() => change(this.effects));
   }
 
   /** Returns the summary, if there is one, and what came after it. */
@@ -144,8 +158,8 @@ export class SessionRecord {
     this.#owe(() => this.#deps.turnRows.addDelta(turnId, delta));
   }
 
-  add(turnId: string, message: Message): void {
-    this.#owe(() => this.#deps.turnRows.addMessage(this.#session.id, turnId, message));
+  add(turnId: string, message: Message, shown?: readonly ShownCall[]): void {
+    this.#owe(() => this.#deps.turnRows.addMessage(this.#session.id, turnId, message, shown));
   }
 
   /** Makes whole what a crash or a failure left half done: an answer that was streaming, and calls with no result. */
@@ -205,8 +219,10 @@ export class SessionRecord {
   #repair(turnId: string): void {
     const { turnRows } = this.#deps;
     const draft = turnRows.draft(turnId);
-    for (const message of draft ? [draft] : missingResults(turnRows.tail(this.#session.id)))
-      turnRows.addMessage(this.#session.id, turnId, message);
+    const missing = draft ? [draft] : missingResults(turnRows.tail(this.#session.id));
+    // Only the first of the calls had been shown.
+    for (const [index, message] of missing.entries())
+      turnRows.addMessage(this.#session.id, turnId, message, index > 0 ? [] : undefined);
   }
 
   #close(turnId: string, outcome: string): void {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { Instructions } from "../admission/tool/session-tools.ts";
 import type { StepPart } from "../conversation/feature.ts";
 import type { Message, UserMessage } from "../conversation/message.ts";
 import { aside } from "./history.ts";
@@ -12,6 +13,8 @@ const BASE = `You are a coding agent working in a developer's project. Paths are
 - Answer briefly, and report only what you saw happen.`;
 
 const PROJECT_HEADING = "# The project's instructions (AGENTS.md)";
+
+const FOLDER_HEADING = "# Instructions for the files in ";
 
 /** This is what the model must know at one step, besides the conversation. */
 export interface Briefing {
@@ -30,10 +33,11 @@ export interface SystemPrompt extends Briefing {
   readonly id: string;
 }
 
-/** `instructions` is the project's AGENTS.md. Each part has room of its own, so none can crowd out another. */
-export function briefingOf(policy: string, instructions: string | undefined, parts: readonly StepPart[]): Briefing {
+/** Each part has room of its own, so none can crowd out another. */
+export function briefingOf(policy: string, { project, folders }: Instructions, parts: readonly StepPart[]): Briefing {
   const sections = [
-    instructions && `${PROJECT_HEADING}\n${instructions}`,
+    project && `${PROJECT_HEADING}\n${project}`,
+    ...folders.map(({ folder, text }) => `${FOLDER_HEADING}${JSON.stringify(folder)}\n${text}`).sort(),
     ...parts.flatMap((part) => part.sections ?? []),
   ];
   const lead = parts.flatMap((part) => part.lead || []).join("\n\n");
@@ -67,11 +71,14 @@ export function newsFor(prompt: SystemPrompt, messages: readonly Message[], brie
   });
 }
 
-/** Says whether a new policy may have excluded a version of AGENTS.md that the model is still being shown. */
+/** Says whether a new policy may have excluded a version of an instruction file that the model is still being shown. */
 export function mayShowExcluded(prompt: SystemPrompt, messages: readonly Message[], briefing: Briefing): boolean {
   if (prompt.policy === briefing.policy) return false;
   return everyVersion(prompt, messages).some(
-    ([heading, section]) => heading === PROJECT_HEADING && section !== "" && !briefing.sections.includes(section),
+    ([heading, section]) =>
+      (heading === PROJECT_HEADING || heading.startsWith(FOLDER_HEADING)) &&
+      section !== "" &&
+      !briefing.sections.includes(section),
   );
 }
 

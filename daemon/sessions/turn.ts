@@ -109,6 +109,7 @@ export class Turn {
     const repository = await describeRepository(session.root);
     let outcome: TurnEnd["outcome"] = "failed";
     let rejected = false;
+    record.inTurn = true;
     try {
       await admission.sealFirst(workOf(work), {
         kind: "turn_started",
@@ -137,6 +138,7 @@ export class Turn {
       const { cost, contextUsed } = this.#dialogue;
       const fields = await this.#endHooks(outcome);
       await admission.sealAfter(workOf(work), { ...turnEntry(work, outcome, repository, cost), ...fields });
+      record.inTurn = false;
       const unsent = outcome === "cancelled" && cost === NO_COST;
       const failure = await record.end(work.turnId, unsent ? "unsent" : rejected ? "rejected" : outcome, contextUsed);
       if (failure)

@@ -1,5 +1,6 @@
 import type { FieldsOf } from "../../protocol/trail/entries.ts";
 import type { AssistantMessage, Delta, Message } from "../conversation/message.ts";
+import type { ShownCall } from "../conversation/tool.ts";
 import type { Cost } from "../conversation/usage.ts";
 import type { Store } from "./database.ts";
 
@@ -92,9 +93,9 @@ export class TurnRows {
   }
 
   /** A whole message takes the place of the pieces in which it streamed. */
-  addMessage(sessionId: string, turnId: string, message: Message): void {
-    const sql = "INSERT INTO messages (session_id, turn_id, body) VALUES (?, ?, ?)";
-    this.#store.run(sql, sessionId, turnId, JSON.stringify(message));
+  addMessage(sessionId: string, turnId: string, message: Message, shown?: readonly ShownCall[]): void {
+    const sql = "INSERT INTO messages (session_id, turn_id, body, shown) VALUES (?, ?, ?, ?)";
+    this.#store.run(sql, sessionId, turnId, JSON.stringify(message), shown ? JSON.stringify(shown) : null);
     this.#store.run("DELETE FROM deltas WHERE turn_id = ?", turnId);
   }
 
@@ -121,6 +122,12 @@ export class TurnRows {
       limit,
     );
     return rows.map(({ body, ...row }) => ({ ...row, message: JSON.parse(body) as Message }));
+  }
+
+  /** Returns how the user saw the call that a result belongs to, if that was stored. */
+  shown(messageId: number): ShownCall[] | undefined {
+    const json = this.#store.get<{ shown: string | null }>("SELECT shown FROM messages WHERE id = ?", messageId)?.shown;
+    return json ? (JSON.parse(json) as ShownCall[]) : undefined;
   }
 
   /** Returns the last message that is no tool's result, and the results after it. */

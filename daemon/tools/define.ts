@@ -29,7 +29,7 @@ export function defineTool<Schema extends z.ZodObject>({ schema, prepare, ...res
         const problems = error.issues.slice(0, 5).map(({ path, message }) => `${path.join(".")}: ${message}`);
         throw new ToolFailure(
           `Bad arguments for ${rest.name}. ${problems.join("; ")}. Fix them and call it again. ${takes}`,
-        );
+        ).showing("The model gave arguments that the tool does not take.");
       }
       const action = await prepare(data, context);
       const ignored = Object.keys(args).filter((name) => !known.includes(name) && args[name] !== null);
@@ -43,7 +43,7 @@ function withNote(action: Action, note: string): Action {
     ...action,
     run: async (context) => {
       const result = await action.run(context);
-      return { ...result, text: `${result.text}\n[${note}]` };
+      return { ...result, text: `${result.text}\n[${note}]`, shown: result.shown ?? result.text };
     },
   };
 }

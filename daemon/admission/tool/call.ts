@@ -6,16 +6,23 @@ import { cutMiddle } from "../../../system/text.ts";
 import type { RunningCall, TurnHooks } from "../../conversation/feature.ts";
 import type { ToolCall, ToolMessage } from "../../conversation/message.ts";
 import type { ToolArguments } from "../../conversation/tool.ts";
-import { type Action, type Tool, ToolFailure, type ToolResult } from "../../conversation/tool.ts";
+import {
+  type Action,
+  type FileEdit,
+  type ShownCall,
+  type Tool,
+  ToolFailure,
+  type ToolResult,
+} from "../../conversation/tool.ts";
 import { Refused } from "../admission.ts";
 import type { Admitted, RunningTurn } from "../work.ts";
 import { workOf } from "../work.ts";
 import { findTool, infoOf } from "./catalogue.ts";
-import { confirmCall, type DecideSetting, decideCall, failureText } from "./decide.ts";
+import { confirmCall, type DecideSetting, decideCall, failureWording, type Wording } from "./decide.ts";
 import { aboutCall, describeCall } from "./entry.ts";
 import { liveOutput } from "./live-output.ts";
 import { repairCall } from "./repair.ts";
-import { textContent, viewOf } from "./view.ts";
+import { endingOf, parseArguments, viewOf } from "./view.ts";
 
 export interface CallSetting extends Omit<DecideSetting, "work"> {
   readonly work: RunningTurn;
@@ -27,6 +34,10 @@ export interface CallSetting extends Omit<DecideSetting, "work"> {
 export interface CallEnding {
   /** This is the call's result, already redacted and cut. */
   readonly message: ToolMessage;
+  /** These are its rehearsals and then the call itself, as the user saw them. */
+  readonly shown: readonly ShownCall[];
+  /** This is set if the call changed files, or ran something else that may have had effects. */
+  readonly effect: { readonly tool: string; readonly title: string; readonly edits: readonly FileEdit[] } | undefined;
   readonly secrets: readonly string[];
   readonly rehearsalFailed: boolean;
   /** The gates refused, which ends the turn. */
@@ -44,6 +55,8 @@ export class GovernedCall {
   #action: Action | undefined;
   #shown: ToolCallView | undefined;
   #failedRehearsal: CallEnding | undefined;
+  readonly #rehearsals: ShownCall[] = [];
+  #ran = false;
 
   constructor(setting: CallSetting, call: ToolCall) {
     // A tool spends no tokens, so a budget that the last answer used up does not stop it.
@@ -73,7 +86,10 @@ export class GovernedCall {
       const details = describeCall(work, call, args, action, path, this.#setting.sessionTools.commandKey);
       await admission.sealFirst(work, { kind: "tool", ...aboutCall(work, call), ...decided, ...details, ...fields });
       if (stop !== undefined || !action || !tool || !args)
-        return await this.#finish({ text: stop ?? "", failed: true }, decided.decision === "deny");
+        return await this.#finish(
+          { text: stop?.text ?? "", shown: stop?.shown, failed: true },
+          decided.decision === "deny",
+        );
       const approved = decided.decidedBy === "user" || decided.decidedBy === "grant";
       const recheck = (): Promise<Admitted<RunningTurn>> =>
         confirmCall({ ...this.#setting, work: admitted }, tool, action, approved);
@@ -95,7 +111,7 @@ export class GovernedCall {
     this.#note = repaired.note;
   }
 
-  async #rehearse({ policy }: Admitted<RunningTurn>): Promise<{ rule: string; text: string } | undefined> {
+  async #rehearse({ policy }: Admitted<RunningTurn>): Promise<{ rule: string; stop: Wording } | undefined> {
     const { rehearsing, signal } = this.#setting;
     const { id, name } = this.#call;
     const rules = rehearsing
@@ -108,13 +124,17 @@ export class GovernedCall {
         { ...this.#setting, rehearsing: true },
         { ...this.#call, id: `${id}-dry${index}`, name: dry_run },
       ).run();
+      this.#rehearsals.push(...ending.shown);
       if (ending.refused) throw ending.refused;
       signal.throwIfAborted();
       if (!ending.message.failed) continue;
       this.#failedRehearsal = ending;
       return {
         rule,
-        text: `The call did not run, because its rehearsal with ${dry_run} failed. Fix the cause and try again.\n${ending.message.text}`,
+        stop: {
+          text: `The call did not run, because its rehearsal with ${dry_run} failed. Fix the cause and try again.\n${ending.message.text}`,
+          shown: "The call did not run, because its rehearsal failed.",
+        },
       };
     }
     return undefined;
@@ -144,17 +164,16 @@ export class GovernedCall {
       signal.throwIfAborted();
       const context = sessionTools.context(current, signal);
       const onOutput = liveOutput(context.bounds.redactor, (view) => this.#update(view));
+      this.#ran = true;
       result = await action.run({ ...context, onOutput });
     } catch (error) {
       cancelled = signal.aborted;
       refused = error instanceof Refused ? error : undefined;
       rule = error instanceof ToolFailure ? error.denial?.rule : undefined;
-      result = {
-        text: cancelled
-          ? "The turn was cancelled during this call, so it may have run in part."
-          : (refused?.message ?? failureText(error, log)),
-        failed: true,
-      };
+      const text = cancelled
+        ? "The turn was cancelled during this call, so it may have run in part."
+        : refused?.message;
+      result = { ...(text === undefined ? failureWording(error, log) : { text }), failed: true };
     }
     const outcome = cancelled ? "cancelled" : result.failed ? "failed" : "ok";
     const measures = {
@@ -177,22 +196,25 @@ export class GovernedCall {
   }
 
   async #finish(
-    { text: raw, failed = false, plan, omittedBytes, secrets = [] }: ToolResult,
+    { text: raw, shown = raw, edits, failed = false, plan, omittedBytes, secrets = [] }: ToolResult,
     denied: boolean,
   ): Promise<CallEnding> {
     const { redactor, resultBytes } = this.#setting.sessionTools.limits(workOf(this.#setting.work));
     // The text is redacted before it is cut, so that no half of a secret is left.
     const { text: whole, families } = redact(this.#note ? `${raw}\n[${this.#note}]` : raw, redactor);
     const text = cutMiddle(whole, resultBytes, omittedBytes);
-    const { title, kind, content = [] } = await this.#show(this.#action);
-    const _meta = { garrison: { tool: this.#call.name.slice(0, 100), denied } };
-    await this.#update({
-      status: failed ? "failed" : "completed",
-      content: [...(failed ? [] : content), textContent(text)],
-      _meta,
-    });
+    const view = await this.#show(this.#action);
+    const { title = "", kind } = view;
+    const forUser = (): string =>
+      shown === raw && !this.#note ? text : cutMiddle(redact(shown, redactor).text, resultBytes, omittedBytes);
+    // What a tool for planning or asking answers is for the model alone.
+    const seen = { view, text: kind === "think" && !failed ? "" : forUser(), failed, denied };
+    await this.#update(endingOf(seen));
+    const unknownEffects = this.#ran && (kind === "execute" || kind === "other");
     return {
       message: { role: "tool", callId: this.#call.id, text, failed, title, kind, plan, paths: this.#action?.paths },
+      shown: [...this.#rehearsals, seen],
+      effect: edits || unknownEffects ? { tool: this.#call.name, title, edits: edits ?? [] } : undefined,
       secrets: [...families, ...secrets, ...(this.#failedRehearsal?.secrets ?? [])],
       rehearsalFailed: this.#failedRehearsal !== undefined,
     };
@@ -215,18 +237,5 @@ export class GovernedCall {
       sessionTools.client.update(work.session.id, { sessionUpdate, toolCallId: this.#call.id, ...view }),
       signal,
     ).catch(() => {});
-  }
-}
-
-function parseArguments(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text.trim() || "{}");
-    // This also fails on nesting so deep that it could never be sent on.
-    JSON.stringify(value);
-    return typeof value === "object" && value !== null && !Array.isArray(value)
-      ? (value as Record<string, unknown>)
-      : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -12,12 +12,31 @@ import type { Admitted, RunningTurn } from "../work.ts";
 import { grantFor, seekApproval } from "./approval.ts";
 import { findTool } from "./catalogue.ts";
 import { aboutCall, type CallDecision, exceptionFields } from "./entry.ts";
-import { denialText, judgeAction } from "./judge.ts";
+import { judgeAction, policyDenial } from "./judge.ts";
 import { modeAccepts, modeForbids } from "./modes.ts";
 import { unknownToolText } from "./repair.ts";
 import type { SessionTools } from "./session-tools.ts";
 
-const READ_ONLY_TEXT = "The session is in read-only mode, so this call did not run. Say what you would change instead.";
+const READ_ONLY = "The session is in read-only mode, so this call did not run. Say what you would change instead.";
+
+const REJECTED: Wording = {
+  text: "This call needs the user's approval and was refused it",
+  shown: "The call was rejected.",
+};
+const UNAPPROVED: Partial<Record<CallDecision["decidedBy"], Wording>> = {
+  unattended: { ...REJECTED, shown: "The call did not run, because it needs approval and nobody was there to ask." },
+  timeout: { text: "The user did not answer in time", shown: "The call did not run, because nobody answered in time." },
+  disconnect: {
+    text: "The user did not answer before their client left",
+    shown: "The call did not run, because the client left before it was answered.",
+  },
+};
+
+/** This says why a call did not run or failed: `text` to the model, and `shown` to the user. */
+export interface Wording {
+  readonly text: string;
+  readonly shown: string;
+}
 
 export interface DecideSetting {
   readonly admission: Admission;
@@ -37,12 +56,12 @@ export interface DecideSteps {
   /** Shows the call to the user. */
   show(action: Action): Promise<ToolCallView>;
   /** Runs the call's rehearsals, and gives the text of one that failed. */
-  rehearse(): Promise<{ rule: string; text: string } | undefined>;
+  rehearse(): Promise<{ rule: string; stop: Wording } | undefined>;
 }
 
 export interface DecidedCall extends CallDecision {
-  /** This is set when the call will not run: it says why to the model. */
-  readonly stop?: string;
+  /** This is set when the call will not run. */
+  readonly stop?: Wording;
   readonly action?: Action;
   /** This is the work as it was admitted last, if the call got as far as that. */
   readonly readmitted?: Admitted<RunningTurn>;
@@ -60,29 +79,34 @@ export async function decideCall(
 ): Promise<DecidedCall> {
   const { sessionTools, work, tools, parts, signal } = setting;
   const tool = findTool(tools, call.name);
-  if (!tool) return invalid(unknownToolText(tools, call.name));
+  if (!tool)
+    return invalid({ text: unknownToolText(tools, call.name), shown: "The model called a tool that does not exist." });
 
   const command = tool.name === "bash" && typeof args?.command === "string" ? args.command : undefined;
   const early = judgeCall(work.policy, { tool: tool.name, command, server: tool.server });
   if (early.decision === "deny")
-    return { decision: "deny", decidedBy: "rule", rule: early.rule, stop: denialText(early) };
-  if (modeForbids(setting.mode(), tool)) return { decision: "deny", decidedBy: "mode", stop: READ_ONLY_TEXT };
-  if (!args) return invalid("The arguments are not a JSON object. Send them again, whole.");
+    return { decision: "deny", decidedBy: "rule", rule: early.rule, stop: worded(policyDenial(early)) };
+  if (modeForbids(setting.mode(), tool))
+    return { decision: "deny", decidedBy: "mode", stop: worded(new ToolFailure(READ_ONLY)) };
+  if (!args)
+    return invalid({
+      text: "The arguments are not a JSON object. Send them again, whole.",
+      shown: "The model's arguments could not be read.",
+    });
 
   let guarded: GuardVerdict = {};
   for (const { guard } of parts) {
     const { stop, ask, observed = [], fields } = guard?.({ name: tool.name, args }) ?? {};
     await sealObserved(setting, call, observed);
     guarded = { ask: ask?.consent ? ask : (guarded.ask ?? ask), fields: { ...guarded.fields, ...fields } };
-    if (stop)
-      return { decision: stop.decision, decidedBy: "rule", rule: stop.rule, stop: stop.text, fields: guarded.fields };
+    if (stop) return { decision: stop.decision, decidedBy: "rule", rule: stop.rule, stop, fields: guarded.fields };
   }
   let action: Action;
   try {
     action = await tool.prepare(args, sessionTools.context(work, signal));
   } catch (error) {
     signal.throwIfAborted();
-    const stop = failureText(error, setting.log);
+    const stop = failureWording(error, setting.log);
     return error instanceof ToolFailure && error.denial
       ? { decision: "deny", decidedBy: "rule", ...error.denial, stop }
       : invalid(stop);
@@ -103,14 +127,14 @@ async function decideAction(
     judgeAction(admitted.policy, tool, action, sessionTools.context(admitted, signal));
   const denial = (judged: CallVerdict): DecidedCall | undefined =>
     judged.decision === "deny"
-      ? { decision: "deny", decidedBy: "rule", rule: judged.rule, stop: denialText(judged) }
+      ? { decision: "deny", decidedBy: "rule", rule: judged.rule, stop: worded(policyDenial(judged)) }
       : undefined;
   const verdict = judge(work);
   await sealObserved(setting, call, verdict.observed);
   const denied = denial(verdict);
   if (denied) return denied;
   const failed = await steps.rehearse();
-  if (failed) return { decision: "held", decidedBy: "rule", rule: failed.rule, stop: failed.text };
+  if (failed) return { decision: "held", decidedBy: "rule", ...failed };
 
   const rule = ask?.rule ?? verdict.rule;
   let answer: CallDecision = { decision: "allow", decidedBy: rule === undefined ? "default" : "rule" };
@@ -128,15 +152,15 @@ async function decideAction(
     ));
   }
   if (answer.decision !== "allow") {
-    const why =
-      answer.decidedBy === "user" || answer.decidedBy === "unattended"
-        ? "This call needs the user's approval and was refused it"
-        : `The user did not answer ${answer.decidedBy === "timeout" ? "in time" : "before their client left"}`;
+    const why = UNAPPROVED[answer.decidedBy] ?? REJECTED;
     return {
       ...answer,
       rule,
       ...exceptionFields(verdict),
-      stop: `${why}, so it did not run. Do not repeat it unless they ask.${reason ? ` The user says: ${reason}` : ""}`,
+      stop: {
+        text: `${why.text}, so it did not run. Do not repeat it unless they ask.${reason ? ` The user says: ${reason}` : ""}`,
+        shown: reason ? `The call was rejected: ${reason}` : why.shown,
+      },
     };
   }
   // The policy may have changed during a rehearsal or while the user was deciding, and nothing beats a deny.
@@ -160,22 +184,26 @@ export async function confirmCall(
   let current = await admission.admit(work, signal);
   // A gate may have waited, and the policy changed meanwhile.
   while (current.policy !== work.session.policySnapshot().policy) current = await admission.admit(work, signal);
-  if (modeForbids(mode(), tool)) throw new ToolFailure(READ_ONLY_TEXT);
+  if (modeForbids(mode(), tool)) throw new ToolFailure(READ_ONLY);
   if (current.policy === work.policy) return current;
   const verdict = judgeAction(current.policy, tool, action, sessionTools.context(current, signal));
-  const denial = { rule: verdict.rule ?? "default" };
-  if (verdict.decision === "deny") throw new ToolFailure(denialText(verdict), denial);
+
+  if (verdict.decision === "deny") throw policyDenial(verdict);
   if (verdict.decision === "allow" || approved || modeAccepts(mode(), action, verdict)) return current;
   throw new ToolFailure(
     "The policy has just changed, and this call now needs approval. It did not run; make it again.",
-    denial,
+    { rule: verdict.rule ?? "default" },
   );
 }
 
-export function failureText(error: unknown, log: Log): string {
-  return error instanceof ToolFailure
-    ? error.message
-    : `The tool failed inside Garrison (reference ${logBug(log, error, "a tool")}).`;
+export function failureWording(error: unknown, log: Log): Wording {
+  if (error instanceof ToolFailure) return worded(error);
+  const text = `The tool failed inside Garrison; the log has the details under reference ${logBug(log, error, "a tool")}.`;
+  return { text, shown: text };
+}
+
+function worded({ message, shown }: ToolFailure): Wording {
+  return { text: message, shown };
 }
 
 async function sealObserved(
@@ -194,6 +222,6 @@ async function sealObserved(
   }
 }
 
-function invalid(stop: string): DecidedCall {
+function invalid(stop: Wording): DecidedCall {
   return { decision: "invalid", decidedBy: "default", stop };
 }

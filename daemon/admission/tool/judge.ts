@@ -27,13 +27,16 @@ export function judgeAction(policy: CompiledPolicy, tool: Tool, action: Action, 
       fencePath(context, path, "write");
     } catch (error) {
       if (!(error instanceof ToolFailure)) throw error;
-      if (error.denial) return { ...verdict, decision: "deny", rule: error.denial.rule, reason: error.message };
+      if (error.denial) return { ...verdict, decision: "deny", rule: error.denial.rule, reason: error.shown };
     }
   }
   return verdict;
 }
 
-/** Words a denial for the model, which should neither repeat the call nor look for a way round it. */
-export function denialText({ rule, reason }: Pick<CallVerdict, "rule" | "reason">): string {
-  return `The policy denies this call${rule ? ` (rule "${rule}")` : ""}, so it did not run.${reason ? ` ${reason}` : ""} Do not try to get the same effect another way.`;
+/** Words a denial. The model should neither repeat the call nor look for a way round it. */
+export function policyDenial({ rule, reason }: Pick<CallVerdict, "rule" | "reason">): ToolFailure {
+  const cause = `The policy denies this call${rule ? ` (rule "${rule}")` : ""}, so it did not run.${reason ? ` ${reason}` : ""}`;
+  return new ToolFailure(`${cause} Do not try to get the same effect another way.`, {
+    rule: rule ?? "default",
+  }).showing(cause);
 }

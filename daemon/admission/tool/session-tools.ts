@@ -15,7 +15,7 @@ import type { Bounds, Tool, ToolContext } from "../../conversation/tool.ts";
 import { estimateBytes } from "../../conversation/usage.ts";
 import { forbiddenPaths } from "../../policy/forbidden.ts";
 import { sandboxEnvironment } from "../../sandbox/environment.ts";
-import { readInstructions } from "../../tools/files/index.ts";
+import { readFolderInstructions, readInstructions } from "../../tools/files/index.ts";
 import type { McpServers } from "../../tools/mcp/index.ts";
 import type { Admission } from "../admission.ts";
 import type { OutboundFilter } from "../model/filter.ts";
@@ -26,6 +26,11 @@ import { fitServerTools } from "./server-tools.ts";
 /** This is the share of the model's context that one step's results may fill. */
 const RESULTS_SHARE = 0.4;
 const SILENT_WAIT_MS = 5000;
+
+export interface Instructions {
+  readonly project: string | undefined;
+  readonly folders: readonly { readonly folder: string; readonly text: string }[];
+}
 
 export interface SessionToolsDependencies {
   readonly config: Config;
@@ -127,9 +132,14 @@ export class SessionTools {
     }
   }
 
-  /** Returns the project's AGENTS.md. */
-  instructions(work: Admitted<TurnRequest>, signal: AbortSignal): Promise<string | undefined> {
-    return readInstructions(this.context(work, signal));
+  /** Returns the project's instructions, and those of the folders that hold `paths`. */
+  async instructions(
+    work: Admitted<TurnRequest>,
+    paths: readonly string[],
+    signal: AbortSignal,
+  ): Promise<Instructions> {
+    const context = this.context(work, signal);
+    return { project: await readInstructions(context), folders: await readFolderInstructions(context, paths) };
   }
 
   /** Waits until the text of every excluded file is known, also of one that a call has just made. */
@@ -160,6 +170,7 @@ export class SessionTools {
     return {
       session: this.#session,
       env: this.#env(policy.sandbox.env),
+      editor: this.client.editor,
       signal,
       bounds: {
         home,
@@ -169,6 +180,7 @@ export class SessionTools {
         sandbox: { ...policy.sandbox, writable: policy.sandbox.writable.map((path) => expandPath(path, home, home)) },
         ...this.limits(work),
         commandMs: config.turns.commandMs,
+        editorMs: config.turns.approvalMs,
       },
     };
   }

@@ -1,7 +1,7 @@
 import type { ToolCallView, ToolContent } from "../../../protocol/methods/update.ts";
 import { cutMiddle } from "../../../system/text.ts";
 import type { ToolCall } from "../../conversation/message.ts";
-import { type Action, type FileChange, shownArguments, type Tool } from "../../conversation/tool.ts";
+import { type Action, type FileChange, type ShownCall, shownArguments, type Tool } from "../../conversation/tool.ts";
 
 /**
  * This bounds all the diffs of one call, so that they fit well within one message even when every character is escaped.
@@ -10,6 +10,18 @@ const MAX_DIFF_CHARACTERS = 1_000_000;
 const MAX_INPUT_CHARACTERS = 100_000;
 const CONTEXT_CHARACTERS = 400;
 const BLOCK = 4096;
+
+/** These give the verb for a built-in tool's call, and the argument that is its object. */
+const TITLES: ReadonlyMap<string, readonly [verb: string, object?: string]> = new Map([
+  ["read_file", ["Read", "path"]],
+  ["list_directory", ["List", "path"]],
+  ["glob", ["Find", "pattern"]],
+  ["grep", ["Search for", "pattern"]],
+  ["write_file", ["Write", "path"]],
+  ["edit_file", ["Edit", "path"]],
+  ["apply_patch", ["Apply a patch"]],
+  ["bash", ["", "command"]],
+]);
 
 export function textContent(text: string): ToolContent {
   return { type: "content", content: { type: "text", text } };
@@ -20,7 +32,7 @@ export function viewOf(call: ToolCall, args: object | undefined, tool?: Tool, ac
   const changes = action?.changes ?? [];
   return {
     toolCallId: call.id,
-    title: action?.title ?? call.name.slice(0, 100),
+    title: action?.title ?? titleOf(call.name, args),
     kind: tool?.kind ?? "other",
     status: "pending",
     rawInput:
@@ -30,6 +42,40 @@ export function viewOf(call: ToolCall, args: object | undefined, tool?: Tool, ac
       changes.length > 0 ? changes.map((change) => diffOf(change, MAX_DIFF_CHARACTERS / changes.length)) : undefined,
     _meta: { garrison: { tool: call.name.slice(0, 100) } },
   };
+}
+
+/** Returns the last update of a call. */
+export function endingOf({ view, text, failed, denied }: ShownCall): ToolCallView {
+  return {
+    toolCallId: view.toolCallId,
+    status: failed ? "failed" : "completed",
+    content: [...(failed ? [] : (view.content ?? [])), ...(text ? [textContent(text)] : [])],
+    _meta: { garrison: { ...view._meta?.garrison, denied } },
+  };
+}
+
+export function parseArguments(text: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(text.trim() || "{}");
+    // This also fails on nesting so deep that it could never be sent on.
+    JSON.stringify(value);
+    return typeof value === "object" && value !== null && !Array.isArray(value)
+      ? (value as Record<string, unknown>)
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Names a call that its tool has not understood, such as one that the policy denied outright. */
+function titleOf(name: string, args: object | undefined): string {
+  const [, server, tool] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
+  const [verb, key = ""] = TITLES.get(name) ?? [
+    tool ? `${tool} (${server})` : name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase()),
+  ];
+  const object: unknown = Object(args)[key];
+  const title = `${verb} ${typeof object === "string" ? object.trim().split("\n", 1)[0] : ""}`.trim();
+  return title.slice(0, 200).toWellFormed() || "Run a command";
 }
 
 /** Returns a change as a diff. For a large file, it holds only the stretch that changes. */

@@ -68,7 +68,10 @@ export class ArgumentTracker {
       paths: undefined,
       command: undefined,
     };
-    const hold = (text: string): GuardVerdict => ({ fields, stop: { decision: "held", rule: weakest.rule.id, text } });
+    const hold = (text: string, shown: string): GuardVerdict => ({
+      fields,
+      stop: { decision: "held", rule: weakest.rule.id, text, shown },
+    });
 
     if (weakest.origin === "outranked") {
       const fixes = guarded.flatMap((each) =>
@@ -76,13 +79,15 @@ export class ArgumentTracker {
           ? `${each.rule.name} must be ${each.right.map((value) => JSON.stringify(value)).join(" or ")}`
           : [],
       );
-      return hold(`The call did not run: for this request, ${fixes.join(", and ")}. Call it again with that.`);
+      const cause = `The call did not run: for this request, ${fixes.join(", and ")}.`;
+      return hold(`${cause} Call it again with that.`, cause);
     }
     if (weakest.origin === "unknown") {
       const { question, name: argument, choices } = weakest.rule;
       this.#ask(question ?? `What should ${argument} be for ${name}?`, choices);
       return hold(
         `The call did not run, because the user has not given its ${argument}. They will be asked; their next message is the answer.`,
+        `The call did not run, because you have not given its ${argument}.`,
       );
     }
     this.#assumed.set(

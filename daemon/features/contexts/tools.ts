@@ -54,6 +54,7 @@ export function contextTools(contexts: Contexts): Tool[] {
         const listed = others.length > 0 && `Weaker matches, which may not be relevant:\n${others.join("\n")}`;
         return {
           text: [best && asReference(best), listed].filter(Boolean).join("\n\n") || "No saved context matches.",
+          shown: [...new Set([best ?? [], found].flat().map(({ name }) => name))].join("\n") || undefined,
         };
       },
     }),

@@ -22,12 +22,13 @@ export function guardRoutes(routes: readonly ProjectedRoute[], { name, args }: P
   if (routed[0]) {
     const ways = routed.map(({ capability, subject, to }) => `To ${capability} on ${subject}, call ${to}.`).join(" ");
     const text = `Nothing in this call ran, because it is routed. ${ways}${command ? " Run any other parts of the command by themselves." : ""}`;
-    return { observed, stop: { decision: "redirect", rule: routed[0].id, text }, fields: { to: routed[0].to } };
+    const shown = `The call did not run, because the policy has the team's own tool ${routed[0].capability} on ${routed[0].subject}.`;
+    return { observed, stop: { decision: "redirect", rule: routed[0].id, text, shown }, fields: { to: routed[0].to } };
   }
   const denied = unavailable.find(({ when_unavailable }) => when_unavailable === "deny");
   if (denied) {
-    const text = `Nothing in this call ran. To ${denied.capability} on ${denied.subject} needs the team's own tool, which is not available. Tell the user.`;
-    return { observed, stop: { decision: "deny", rule: denied.id, text } };
+    const shown = `Nothing in this call ran. To ${denied.capability} on ${denied.subject} needs the team's own tool, which is not available.`;
+    return { observed, stop: { decision: "deny", rule: denied.id, text: `${shown} Tell the user.`, shown } };
   }
   const asks = unavailable.find(({ when_unavailable }) => when_unavailable === "ask");
   return { observed, ask: asks && { rule: asks.id } };

@@ -14,7 +14,11 @@ import { type Handler, handle } from "../handler.ts";
 export function daemonHandlers(report: () => Promise<Status>, stop: () => void): Handler[] {
   return [
     handle(initialize, ({ clientCapabilities }, { caller }) => {
-      caller.greet({ takesNotices: Boolean(clientCapabilities?.session?.notices) });
+      caller.greet({
+        takesNotices: Boolean(clientCapabilities?.session?.notices),
+        readsFiles: Boolean(clientCapabilities?.fs?.readTextFile),
+        writesFiles: Boolean(clientCapabilities?.fs?.writeTextFile),
+      });
       return {
         protocolVersion: 1 as const,
         agentInfo: { name: "garrison" as const, title: "Garrison", version: VERSION },

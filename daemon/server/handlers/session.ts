@@ -15,7 +15,7 @@ export function sessionHandlers(sessions: Sessions, completions: Completions): H
     handle(methods.newSession, async ({ cwd, mcpServers: servers, _meta }, { caller }) => {
       const { routes, ephemeral = false } = _meta?.garrison ?? {};
       const actor = await sessions.create(caller, { cwd, servers, localRoutes: routes === "local" }, ephemeral);
-      return { sessionId: actor.session.id, ...(!ephemeral && actor.choices.describe()) };
+      return { sessionId: actor.session.id, ...(!ephemeral && actor.controls.describe()) };
     }),
     handle(methods.loadSession, async ({ sessionId, cwd, mcpServers: servers, _meta }, { caller, signal }) => {
       const actor = await sessions.load(caller, sessionId, {
@@ -25,7 +25,7 @@ export function sessionHandlers(sessions: Sessions, completions: Completions): H
       });
       const garrison = await actor.replay(signal);
       actor.greet();
-      return { ...actor.choices.describe(), _meta: { garrison } };
+      return { ...actor.controls.describe(), _meta: { garrison } };
     }),
     handle(methods.listSessions, ({ cwd, cursor }) => sessions.list(cwd ?? undefined, cursor ?? undefined)),
     handle(methods.closeSession, async ({ sessionId }, { caller }) => {
@@ -37,13 +37,13 @@ export function sessionHandlers(sessions: Sessions, completions: Completions): H
       sessions.heldBy(caller, sessionId).prompt(prompt, signal),
     ),
     handle(methods.setMode, async ({ sessionId, modeId }, { caller }) => {
-      await sessions.heldBy(caller, sessionId).choose("mode", modeId);
+      await sessions.heldBy(caller, sessionId).controls.choose("mode", modeId);
       return {};
     }),
     handle(methods.setConfigOption, async ({ sessionId, configId, value }, { caller }) => {
       const actor = sessions.heldBy(caller, sessionId);
-      await actor.choose(configId, value);
-      return { configOptions: actor.choices.describe().configOptions };
+      await actor.controls.choose(configId, value);
+      return { configOptions: actor.controls.describe().configOptions };
     }),
     handle(methods.cancel, async ({ sessionId }, { caller }) => {
       const actor = sessions.heldBy(caller, sessionId);

@@ -3,30 +3,19 @@ import type { PromptResult, StopReason } from "../../../protocol/methods/session
 import type { SlashCommand } from "../../../protocol/methods/slash-command.ts";
 import type { AvailableCommand } from "../../../protocol/methods/update.ts";
 import { abortable } from "../../../system/abort.ts";
-import type { Feature } from "../../conversation/feature.ts";
+
 import { NO_COST } from "../../conversation/usage.ts";
 import { deltaUpdate } from "../history.ts";
 import type { Command, CommandAnswer, CommandSetting } from "./command.ts";
 import { clear, compact } from "./context.ts";
+import { diff, undo } from "./edits.ts";
 import { cost, help, mode, model } from "./settings.ts";
 
-const COMMANDS: readonly Command[] = [help, model, mode, cost, compact, clear];
+export const COMMANDS: readonly Command[] = [help, model, mode, cost, diff, undo, compact, clear];
 
-/** These are offered only while a turn is interrupted. The actor runs them. */
+/** These are offered only while a turn is interrupted.  */
 export const RESUME: AvailableCommand = { name: "resume", description: "Continue the turn that was interrupted" };
 export const ABANDON: AvailableCommand = { name: "abandon", description: "Give up the turn that was interrupted" };
-
-export function availableCommands(features: readonly Feature[], interrupted: boolean): AvailableCommand[] {
-  return [
-    ...(interrupted ? [RESUME, ABANDON] : []),
-    ...COMMANDS.map(({ name, description, input }) => ({ name, description, input })),
-    ...features.flatMap(({ commands = [] }) => commands),
-  ];
-}
-
-export function findCommand(name: string): Command | undefined {
-  return COMMANDS.find((command) => command.name === name);
-}
 
 /** Runs a command, and shows its answer. Neither is ever shown to the model. */
 export async function runCommand(
@@ -42,11 +31,14 @@ export async function runCommand(
   };
   try {
     await record.catchUp();
+    const typed = `/${name} ${argument}`.trim();
+    record.remark({ update: { sessionUpdate: "user_message_chunk", content: { type: "text", text: typed } } });
     const { text, turn }: CommandAnswer =
       argument && !command.input
         ? { text: `Nothing was done, because /${name} takes nothing after it. To ask the model, leave out the slash.` }
         : await command.run(setting, argument);
     const update = deltaUpdate({ type: "text", text });
+    record.remark({ update });
     await abortable(sessionTools.client.update(session.id, update), signal);
     return result("end_turn", turn);
   } catch (error) {

@@ -20,8 +20,8 @@ export const model: Command = {
   name: "model",
   description: "List the approved models, or switch to one",
   input: { hint: "provider/model" },
-  run: async ({ choices, choose, reportUsage }, wanted) => {
-    if (wanted) await choose("model", wanted).then(reportUsage);
+  run: async ({ choices, choose }, wanted) => {
+    if (wanted) await choose("model", wanted);
     const current = code(labelOf(choices.provider));
     if (wanted) return { text: `The model is now ${current}.` };
     const models = choices.models().map((each) => code(labelOf(each)));

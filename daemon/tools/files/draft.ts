@@ -1,24 +1,28 @@
 import { toLf } from "../../../system/cursor-window.ts";
 import { pacer } from "../../../system/pace.ts";
-import { type Action, type ToolContext, ToolFailure, type ToolResult } from "../../conversation/tool.ts";
-import { MAX_FILE_BYTES, MAX_FILE_MB, readText, type TextFile } from "./disk.ts";
+import { type Action, type FileEdit, type ToolContext, ToolFailure, type ToolResult } from "../../conversation/tool.ts";
+import { applyChanges, bypassesEditor, type Change, type CurrentFile, readCurrent } from "./buffers.ts";
+import { MAX_FILE_BYTES, MAX_FILE_MB } from "./disk.ts";
+import { editOf } from "./edits.ts";
 import { encode, keepLineEnds, PLAIN_UTF8 } from "./encoding.ts";
 import { fenceAgain, fencePath, shownPath } from "./fence.ts";
 import type { ReadTracker } from "./read-tracker.ts";
-import { type Replacement, replaceFiles } from "./replace-files.ts";
+
 import { SecretText } from "./secret-text.ts";
+
+const PAST_EDITOR = " It was written to the disk, past the editor: if it is open there, reload it before you save.";
 
 /** A target is a file that is about to change, as it is now. */
 export interface Target {
   readonly given: string;
   readonly path: string;
   readonly name: string;
-  readonly file: TextFile | undefined;
+  readonly file: CurrentFile | undefined;
   /** Edits work on this text, whose lines end in LF. */
   readonly source: SecretText;
 }
 
-export interface Draft extends Replacement {
+export interface Draft extends Change {
   readonly given: string;
   readonly newText: string | null;
 }
@@ -34,7 +38,7 @@ export async function openTarget(
   const name = shownPath(context, path);
   // Each step takes the whole of a file that may be long, so other work gets its turn between them.
   const pace = pacer(context.signal);
-  const file = await readText(path, name);
+  const file = await readCurrent(context, path, name);
   await pace();
   if (file) reads.requireFresh(context.session, path, file.bytes, { name, whole: extent === "whole" });
   await pace();
@@ -68,9 +72,12 @@ export function writingAction(title: string, drafts: readonly Draft[], reads: Re
     changes: drafts.map(({ path, file, newText }) => ({ path, oldText: file?.text ?? null, newText })),
     run: async (context: ToolContext): Promise<ToolResult> => {
       for (const { given, path } of drafts) fenceAgain(context, given, path, "write");
-      await replaceFiles(drafts, context.signal);
+      const folders = await applyChanges(context, drafts);
       for (const { path, bytes } of drafts) reads.wrote(context.session, path, bytes);
-      return { text: drafts.map(outcome).join("\n") };
+      const edits: FileEdit[] = [];
+      for (const draft of drafts) edits.push(await editOf(context, draft, draft.newText, folders));
+      const shown = drafts.map((draft) => outcome(draft) + (bypassesEditor(context, draft) ? PAST_EDITOR : ""));
+      return { text: drafts.map(outcome).join("\n"), shown: shown.join("\n"), edits };
     },
   };
 }

@@ -28,7 +28,10 @@ export function editFileTool(reads: ReadTracker): Tool {
       const old = source.restore(toLf(args.old), name);
       const replacement = source.restore(toLf(args.new), name);
       const at = uniqueMatch(target, old);
-      if (old === replacement) throw new ToolFailure("old and new are the same. Give the changed text as new.");
+      if (old === replacement)
+        throw new ToolFailure("old and new are the same. Give the changed text as new.").showing(
+          "The edit would change nothing.",
+        );
       const edited = source.text.slice(0, at) + replacement + source.text.slice(at + old.length);
       return writingAction(`Edit ${name}`, [await draftText(target, edited)], reads);
     },
@@ -44,12 +47,14 @@ function uniqueMatch({ source, name }: Target, old: string): number {
     const [near] = source.find(old.trim().split("\n", 1)[0]?.trim() || old);
     const hint =
       near === undefined ? "" : ` Its first line is at line ${lineOf(near)}, but spacing or the rest differs.`;
-    throw new ToolFailure(`old was not found in ${name}.${hint} Read the file again, and copy the text exactly.`);
+    throw new ToolFailure(
+      `old was not found in ${name}.${hint} Read the file again, and copy the text exactly.`,
+    ).showing(`The text to replace is not in ${name}.`);
   }
   if (places.length === 1) return first;
   const count = places.length > PLACES_NAMED ? `more than ${PLACES_NAMED}` : places.length;
   const lines = places.slice(0, PLACES_NAMED).map(lineOf).join(", ");
   throw new ToolFailure(
     `old is ambiguous: it occurs ${count} times in ${name} (lines ${lines}). Add surrounding lines to make it unique.`,
-  );
+  ).showing(`The text to replace occurs ${count} times in ${name}.`);
 }

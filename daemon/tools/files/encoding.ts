@@ -7,8 +7,12 @@ export const PLAIN_UTF8: Encoding = { charset: "utf8", mark: "" };
 
 const BLOCK = 32 * 1024;
 
+export function canEncode(text: string, { charset }: Encoding): boolean {
+  return charset !== "latin1" || !/[\u0100-\uffff]/.test(text);
+}
+
 export function encode(text: string, { charset, mark }: Encoding, name: string): Buffer {
-  if (charset === "latin1" && /[\u0100-\uffff]/.test(text)) {
+  if (!canEncode(text, { charset, mark })) {
     throw new ToolFailure(`${name} is in Latin-1, which lacks a character of the new text. Use an escape or ASCII.`);
   }
   const body = charset === "utf16be" ? Buffer.from(text, "utf16le").swap16() : Buffer.from(text, charset);

@@ -4,7 +4,7 @@ import { pacer } from "../../../system/pace.ts";
 import { type Tool, type ToolContext, ToolFailure, type ToolResult } from "../../conversation/tool.ts";
 import { defineTool } from "../define.ts";
 import { Fence, fencePath } from "./fence.ts";
-import { linesThatFit } from "./lines.ts";
+import { linesThatFit, listing } from "./lines.ts";
 import { ripgrep } from "./ripgrep.ts";
 
 const MAX_FILES = 1000;
@@ -56,7 +56,5 @@ async function find(context: ToolContext, glob: string): Promise<ToolResult> {
   }
   if (found.length === 0) return { text: "No files match." };
   const shown = linesThatFit(found.sort().slice(0, MAX_FILES), context.bounds.resultBytes);
-  if (shown.length < found.length)
-    shown.push(`[Cut after ${shown.length} files. Narrow the pattern to see the others.]`);
-  return { text: shown.join("\n") };
+  return listing(shown, shown.length < found.length, "files", "Narrow the pattern to see the others.");
 }

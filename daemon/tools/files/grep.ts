@@ -5,7 +5,7 @@ import { type Tool, type ToolContext, ToolFailure, type ToolResult } from "../..
 import { defineTool } from "../define.ts";
 import { diskFailure, MAX_FILE_MB, readText } from "./disk.ts";
 import { Fence, fenceAgain, fencePath, shownPath } from "./fence.ts";
-import { linesThatFit, skipLines } from "./lines.ts";
+import { linesThatFit, listing, skipLines } from "./lines.ts";
 import { repairPath } from "./near-path.ts";
 import { InvalidPattern, ripgrep } from "./ripgrep.ts";
 import { SecretText } from "./secret-text.ts";
@@ -49,7 +49,10 @@ async function search(context: ToolContext, pattern: string, given: string, path
   try {
     const matches = await locate(context, [`--regexp=${pattern}`], given, path);
     if (matches.size > 0 || !pattern.includes("\\|")) return await report(context, matches);
-    return { text: "No matches. Here \\| is a literal bar: write a|b for either of two patterns." };
+    return {
+      text: "No matches. Here \\| is a literal bar: write a|b for either of two patterns.",
+      shown: "No matches.",
+    };
   } catch (error) {
     if (!(error instanceof InvalidPattern)) throw error;
     const matches = await locate(context, ["--fixed-strings", `--regexp=${pattern}`], given, path);
@@ -118,10 +121,9 @@ async function report(
   const shown = linesThatFit(lines.slice(0, MAX_MATCHES), context.bounds.resultBytes);
   const secrets = [...new Set(families.slice(0, shown.length).flat())];
   const found = [...matches.values()].flat().length;
-  if (shown.length < lines.length || found > MAX_MATCHES) {
-    shown.push(`[Cut after ${shown.length} matches. Narrow the pattern or the path to see the others.]`);
-  }
-  return { text: shown.join("\n") || "No matches.", secrets };
+  const cut = shown.length < lines.length || found > MAX_MATCHES;
+  if (!cut && shown.length === 0) return { text: "No matches.", secrets };
+  return { ...listing(shown, cut, "matches", "Narrow the pattern or the path to see the others."), secrets };
 }
 
 async function textOf(context: ToolContext, name: string): Promise<string> {

@@ -8,8 +8,9 @@ import { readFileTool } from "./read-file.ts";
 import { ReadTracker } from "./read-tracker.ts";
 import { writeFileTool } from "./write-file.ts";
 
+export { changeSince, undoEdit } from "./edits.ts";
 export { fencePath } from "./fence.ts";
-export { readInstructions } from "./instructions.ts";
+export { readFolderInstructions, readInstructions } from "./instructions.ts";
 
 export function fileTools(): Tool[] {
   const reads = new ReadTracker();

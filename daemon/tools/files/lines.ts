@@ -1,3 +1,5 @@
+import type { ToolResult } from "../../conversation/tool.ts";
+
 /** `skipLines` returns the offset `count` lines on from `from`, or the text's length if it ends first. */
 export function skipLines(text: string, from: number, count: number): number {
   let at = from;
@@ -25,4 +27,15 @@ export function linesThatFit(lines: readonly string[], resultBytes: number): str
     return room < 0;
   });
   return lines.slice(0, over < 0 ? undefined : over);
+}
+
+/** Joins a listing's lines. If it was `cut`, it says so, and tells the model how to see the rest. */
+export function listing(
+  lines: readonly string[],
+  cut: boolean,
+  things: string,
+  advice: string,
+): Pick<ToolResult, "text" | "shown"> {
+  const ending = (more: string): string => [...lines, `[Cut after ${lines.length} ${things}.${more}]`].join("\n");
+  return cut ? { text: ending(` ${advice}`), shown: ending("") } : { text: lines.join("\n") };
 }

@@ -5,7 +5,7 @@ import type { Tool, ToolContext, ToolResult } from "../../conversation/tool.ts";
 import { defineTool } from "../define.ts";
 import { diskFailure, inFolder } from "./disk.ts";
 import { Fence, fenceAgain, fencePath, shownPath } from "./fence.ts";
-import { linesThatFit } from "./lines.ts";
+import { linesThatFit, listing } from "./lines.ts";
 import { repairPath } from "./near-path.ts";
 
 const MAX_ENTRIES = 1000;
@@ -40,6 +40,6 @@ async function list(context: ToolContext, given: string, path: string): Promise<
   }
   if (names.length === 0) return { text: "[The folder is empty.]" };
   const shown = linesThatFit(names.slice(0, MAX_ENTRIES), context.bounds.resultBytes);
-  if (shown.length < names.length) shown.push(`[Cut after ${shown.length} entries. Use glob to find the others.]`);
+  if (shown.length < names.length) return listing(shown, true, "entries", "Use glob to find the others.");
   return { text: shown.join("\n") };
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Tool, type ToolContext, ToolFailure, type ToolResult } from "../../conversation/tool.ts";
 import { defineTool } from "../define.ts";
-import { readText } from "./disk.ts";
+import { readCurrent } from "./buffers.ts";
 import { fenceAgain, fencePath, shownPath } from "./fence.ts";
 import { countLines, skipLines, usableBytes } from "./lines.ts";
 import { missingWithHint, repairPath } from "./near-path.ts";
@@ -28,7 +28,7 @@ export function readFileTool(reads: ReadTracker): Tool {
       const name = shownPath(context, path);
       const run = async (now: ToolContext): Promise<ToolResult> => {
         fenceAgain(now, given, path, "read");
-        const file = await readText(path, name);
+        const file = await readCurrent(now, path, name);
         if (!file) throw await missingWithHint(now, path);
         const notebook = withoutImages(path, file.text);
         const note = notebook ? NOTEBOOK_NOTE : file.encoding.charset === "latin1" ? ENCODING_NOTE : "";
@@ -68,5 +68,6 @@ function page(source: SecretText, first: number, limit: number, room: number): T
   const notes = [`Lines ${first}-${last} of ${total}.`];
   if (end < firstEnd) notes.push(`The line's last ${firstEnd - end} characters were cut: search them with grep.`);
   if (next) notes.push(`The rest was cut: go on with offset ${next}.`);
-  return { ...shown, text: `${shown.text}${shown.text.endsWith("\n") ? "" : "\n"}[${notes.join(" ")}]`, next };
+  const lines = shown.text.endsWith("\n") ? shown.text : `${shown.text}\n`;
+  return { ...shown, text: `${lines}[${notes.join(" ")}]`, shown: `${lines}[${notes[0]}]`, next };
 }

@@ -37,7 +37,7 @@ export class ReadTracker {
     if (use.whole && known?.unseen !== undefined) {
       throw new ToolFailure(
         `${use.name} has changed, and you have seen only part of it since. Read it again from line ${known.unseen}, or use edit_file.`,
-      );
+      ).showing(`${use.name} has changed since the model read all of it, so nothing was written.`);
     }
   }
 

@@ -17,22 +17,28 @@ export interface Replacement {
   /** The file is deleted if this is undefined. */
   readonly bytes: Buffer | undefined;
   /** The new file takes its mode and owner from these stats. */
-  readonly modeFrom: Stats | undefined;
+  readonly modeFrom: Pick<Stats, "mode" | "uid" | "gid"> | undefined;
   readonly executable?: boolean | undefined;
 }
 
 /** All sessions share this, since they share the disk. */
 const WRITERS = new KeyedMutex();
 
-/** `replaceFiles` replaces all the files or none. No other session writes one of them between its check and its write. */
-export function replaceFiles(replacements: readonly Replacement[], signal: AbortSignal): Promise<void> {
+/**
+ * `replaceFiles` replaces all the files or none, and returns the folders that it made. No other session writes one of the
+ * files between its check and its write.
+ */
+export function replaceFiles(replacements: readonly Replacement[], signal: AbortSignal | undefined): Promise<string[]> {
   // Some file systems take other spellings for the same file.
   const keys = replacements.map(({ path }) => path.normalize().toLowerCase());
   return WRITERS.run(keys, () => checkAndReplace(replacements, signal));
 }
 
 /** New contents are written beside their files first, so only renames are left to fail, and to undo. */
-async function checkAndReplace(replacements: readonly Replacement[], signal: AbortSignal): Promise<void> {
+async function checkAndReplace(
+  replacements: readonly Replacement[],
+  signal: AbortSignal | undefined,
+): Promise<string[]> {
   const staged = new Map<Replacement, string>();
   const folders: string[] = [];
   const done: Replacement[] = [];
@@ -45,20 +51,19 @@ async function checkAndReplace(replacements: readonly Replacement[], signal: Abo
       await makeFolder(dirname(one.path), folders);
       staged.set(one, await stage(one, one.bytes));
     }
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     for (const one of replacements) {
       current = one.name;
       await requireUnchanged(one);
       await install(one.path, staged.get(one));
       done.push(one);
     }
+    return folders;
   } catch (error) {
     const stuck: string[] = [];
     for (const one of done) await undo(one).catch(() => stuck.push(one.name));
     for (const [{ path }, name] of staged) await install(join(dirname(path), name), undefined).catch(() => {});
-    for (const folder of folders.reverse()) {
-      await inFolder(dirname(folder), (parent) => rmdir(join(parent, basename(folder)))).catch(() => {});
-    }
+    await removeFolders(folders);
     if (stuck.length === 0) throw diskFailure(error, current);
     throw new ToolFailure(`Writing ${current} failed, and ${stuck.join(", ")} could not be put back. Tell the user.`);
   }
@@ -70,7 +75,14 @@ async function requireUnchanged({ path, name, file }: Replacement): Promise<void
   if (!same) throw changedMeanwhile(name);
 }
 
-async function makeFolder(folder: string, made: string[]): Promise<void> {
+/** Removes those of the folders that are empty, the last first. */
+export async function removeFolders(folders: readonly string[]): Promise<void> {
+  for (const folder of folders.toReversed())
+    await inFolder(dirname(folder), (parent) => rmdir(join(parent, basename(folder)))).catch(() => {});
+}
+
+/** Makes a folder and its missing parents, and adds each to `made`. */
+export async function makeFolder(folder: string, made: string[]): Promise<void> {
   try {
     await inFolder(folder, async () => {});
   } catch (error) {

@@ -17,7 +17,9 @@ export async function* ripgrep(
   search: { readonly options: readonly string[]; readonly path: string; readonly separator: string },
 ): AsyncGenerator<string> {
   const { rgPath } = await import("@vscode/ripgrep").catch(() => {
-    throw new ToolFailure("ripgrep is missing. Ask the user to reinstall Garrison with its optional dependencies.");
+    throw new ToolFailure(
+      "ripgrep is missing. Ask the user to reinstall Garrison with its optional dependencies.",
+    ).showing("ripgrep is missing. Reinstall Garrison with its optional dependencies.");
   });
   signal.throwIfAborted();
   const skipped = bounds.forbidden
@@ -30,7 +32,8 @@ export async function* ripgrep(
     ...search.options,
     ...["--iglob=!.git", ...skipped],
   ];
-  if (options.some((option) => option.includes("\0"))) throw new ToolFailure("Take the NUL out of the pattern.");
+  if (options.some((option) => option.includes("\0")))
+    throw new ToolFailure("The pattern holds a NUL. Take the NUL out of the pattern.");
   const child = spawn(rgPath, [...options, "--", `./${relative(session.root, search.path)}`], {
     cwd: session.root,
     env: { HOME: bounds.home },

@@ -19,11 +19,15 @@ export function argumentCheck({ name, parameters }: ToolSpec): (args: unknown) =
       // The server wrote the schema's patterns, and only a script's time limit can interrupt one that backtracks.
       complaint = runInNewContext("check()", { check: () => complaintAbout(args) }, { timeout: CHECK_MS });
     } catch {
-      throw new ToolFailure(`The arguments could not be checked against the schema of ${name}. Try simpler ones.`);
+      throw new ToolFailure(
+        `The arguments could not be checked against the schema of ${name}. Try simpler ones.`,
+      ).showing("The model's arguments could not be checked.");
     }
     if (complaint === undefined) return;
     const said = complaint.slice(0, MAX_COMPLAINT_CHARACTERS);
-    throw new ToolFailure(`The arguments do not fit the schema of ${name}: ${said}. Correct them and call it again.`);
+    throw new ToolFailure(
+      `The arguments do not fit the schema of ${name}: ${said}. Correct them and call it again.`,
+    ).showing(`The model's arguments do not fit the tool: ${said}.`);
   };
 }
 

@@ -144,17 +144,23 @@ export class Connection {
     const prepare = (args: ToolArguments): Action => {
       this.#require(listed);
       check(args);
-      return { title: name, run: (context) => this.#call(listed, args, context) };
+      return {
+        title: `${listed.ownName.slice(0, 100)} (${this.#server.name})`,
+        run: (context) => this.#call(listed, args, context),
+      };
     };
     return Object.freeze({ name, description, parameters, kind: "other", server: this.#server, prepare });
   }
 
   #require(listed: ListedTool): void {
-    if (this.#ended !== undefined) throw new ToolFailure(`The server of ${listed.name} is gone. ${this.#ended}`);
+    if (this.#ended !== undefined)
+      throw new ToolFailure(`The server of ${listed.name} is gone. ${this.#ended}`).showing(
+        `The server is gone. ${this.#ended}`,
+      );
     if (!this.#listed.some((each) => isDeepStrictEqual(each, listed))) {
       throw new ToolFailure(
         `The server has changed or withdrawn ${listed.name}, so it was not called. Look at your tools again.`,
-      );
+      ).showing("The server has changed or withdrawn this tool, so it was not called.");
     }
   }
 
@@ -177,10 +183,11 @@ export class Connection {
       signal.throwIfAborted();
       if (error instanceof ToolFailure) throw error;
       if (this.#ended !== undefined)
-        throw new ToolFailure(`The server of ${listed.name} is gone. ${this.#ended} ${UNKNOWN}`);
-      if (own.signal.aborted)
-        throw new ToolFailure(`${listed.name} gave no answer within ${this.#deps.callMs / 1000} s. ${UNKNOWN}`);
-      if (!(error instanceof McpError)) throw new ToolFailure(`${listed.name} failed: ${sdkCause(error)}. ${UNKNOWN}`);
+        throw new ToolFailure(`The server of ${listed.name} is gone. ${this.#ended} ${UNKNOWN}`).showing(
+          `The server is gone. ${this.#ended} ${UNKNOWN}`,
+        );
+      if (own.signal.aborted) throw unknownOutcome(listed, `gave no answer within ${this.#deps.callMs / 1000} s`);
+      if (!(error instanceof McpError)) throw unknownOutcome(listed, `failed: ${sdkCause(error)}`);
       // The server's own words go as a result, which is redacted before it is cut.
       return toolResult({ content: [{ text: error.message }], isError: true }, bounds.resultBytes);
     } finally {
@@ -188,4 +195,8 @@ export class Connection {
       signal.removeEventListener("abort", cancel);
     }
   }
+}
+
+function unknownOutcome({ name }: ListedTool, what: string): ToolFailure {
+  return new ToolFailure(`${name} ${what}. ${UNKNOWN}`).showing(`The tool ${what}. ${UNKNOWN}`);
 }

@@ -78,14 +78,20 @@ export class Command {
     const { text, omittedBytes } = this.#unread.take(ending !== undefined);
     const failed = ending !== undefined && ending.exitCode !== 0 && !this.#stop.signal.aborted;
     const notes = this.#explain(text, failed || !ending);
-    const lines = [text.replace(/\n$/, ""), ...notes, ending?.text ?? otherwise].filter((line) => line !== "");
-    return { text: lines.join("\n"), failed, omittedBytes };
+    const joined = (said: readonly string[]): string =>
+      [text.replace(/\n$/, ""), ...said, ending?.text ?? otherwise].filter((line) => line !== "").join("\n");
+    return {
+      text: joined(notes.map((note) => (typeof note === "string" ? note : note.text))),
+      shown: joined(notes.map((note) => (typeof note === "string" ? note : note.shown))),
+      failed,
+      omittedBytes,
+    };
   }
 }
 
 function asToolFailure(error: unknown): unknown {
-  if (error instanceof HiddenRootError) return new ToolFailure(error.message, error.denial);
-  if (error instanceof SandboxError) return new ToolFailure(error.message, { rule: "sandbox" });
+  if (error instanceof HiddenRootError) return new ToolFailure(error.message, error.denial).showing();
+  if (error instanceof SandboxError) return new ToolFailure(error.message, { rule: "sandbox" }).showing();
   if (errorCode(error) === undefined) return error;
   return new ToolFailure(`The command could not be run: ${causeOf(error)}. Check the project's folder and /tmp.`);
 }

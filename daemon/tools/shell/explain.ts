@@ -26,6 +26,9 @@ const NO_LOGIN = /\bE40[13]\b|ENEEDAUTH|ERR_PNPM_FETCH_40[13]|Permission denied 
 /** This matches an `&` that puts something in the background, at the end of a line. */
 const LEFT_RUNNING = /[^&]&[ \t]*$/m;
 
+/** A note that tells the model what to do has another wording for the user. */
+export type Note = string | { readonly text: string; readonly shown: string };
+
 export interface Outcome {
   readonly command: string;
   readonly output: string;
@@ -35,7 +38,7 @@ export interface Outcome {
 }
 
 /** `explainFailure` returns a sentence for each way in which the sandbox is a likely cause of an error, with the fix. */
-export function explainFailure(outcome: Outcome): string[] {
+export function explainFailure(outcome: Outcome): Note[] {
   const { command, output, failed, spec, plan } = outcome;
   // A pipe or a later command can hide a failure behind an exit code of 0.
   const lines =
@@ -54,8 +57,11 @@ export function explainFailure(outcome: Outcome): string[] {
         ? "The sandbox lets commands reach no host. The policy's [sandbox] hosts would allow one."
         : "The sandbox has no DNS. The hosts in the policy's [sandbox] hosts are reached only through $HTTPS_PROXY."),
     says(NO_SERVER) &&
-      "The sandbox has its own localhost. Start a server there with background: true. One that runs outside needs " +
-        'its address in the policy\'s [sandbox] hosts, such as "127.0.0.1:5432".',
+      advising(
+        "The sandbox has its own localhost. A server that runs outside needs its address in the policy's [sandbox] hosts, " +
+          'such as "127.0.0.1:5432".',
+        "Start a server there with background: true.",
+      ),
     says(NO_SOCKET) &&
       "The sandbox refuses Unix sockets, and no key allows them. Use a TCP port, which the policy's [sandbox] hosts " +
         "must list if its server runs outside.",
@@ -64,8 +70,10 @@ export function explainFailure(outcome: Outcome): string[] {
       plan.hidden.length > 0 &&
       "Git learns which files the sandbox hides only as a command starts. In a new repository, run `git add` again.",
     says(NO_SIGNATURE) &&
-      "The sandbox hides signing keys and their agents, and no key of the policy shows them. Ask the user to commit " +
-        "outside it, or whether to commit unsigned, with git's commit.gpgsign = false.",
+      advising(
+        "The sandbox hides signing keys and their agents, and no key of the policy shows them.",
+        "Ask the user to commit outside it, or whether to commit unsigned, with git's commit.gpgsign = false.",
+      ),
     says(NO_LOGIN) &&
       "The sandbox hides the user's logins, such as ~/.ssh and the tokens in ~/.npmrc. The policy's [sandbox] env can " +
         "pass a variable that holds a token.",
@@ -73,9 +81,16 @@ export function explainFailure(outcome: Outcome): string[] {
       "The sandbox keeps pnpm from its usual store. The policy's [sandbox] writable would allow that folder.",
     LEFT_RUNNING.test(command) &&
       !/\b(wait|kill)\b/.test(command) &&
-      "The sandbox ends what & starts when the command ends. To keep it running, use background: true with no &.",
+      advising(
+        "The sandbox ends what & starts when the command ends.",
+        "To keep it running, use background: true with no &.",
+      ),
   ];
   return notes.filter((note) => note !== false);
+}
+
+function advising(shown: string, advice: string): Note {
+  return { text: `${shown} ${advice}`, shown };
 }
 
 function hiddenFiles({ output, failed, spec, plan }: Outcome, lines: readonly string[]): string[] {
@@ -110,7 +125,7 @@ function hiddenFiles({ output, failed, spec, plan }: Outcome, lines: readonly st
   return notes;
 }
 
-function readOnlyPaths({ spec, plan }: Outcome, lines: readonly string[]): string[] {
+function readOnlyPaths({ spec, plan }: Outcome, lines: readonly string[]): Note[] {
   const pathsIn = (pattern: RegExp): string[] =>
     lines
       .filter((line) => pattern.test(line))
@@ -121,11 +136,13 @@ function readOnlyPaths({ spec, plan }: Outcome, lines: readonly string[]): strin
   const outside = [...pathsIn(READ_ONLY), ...pathsIn(NOT_CREATED)].filter(
     (path) => !withinAny([...plan.view.writable, ...plan.hidden], path),
   );
-  const notes: string[] = [];
+  const notes: Note[] = [];
   if (ofGit.length > 0) {
     notes.push(
-      `The sandbox keeps ${listed(ofGit, spec)} read-only, because git would run what it names outside. ` +
+      advising(
+        `The sandbox keeps ${listed(ofGit, spec)} read-only, because git would run what it names outside.`,
         "No key of the policy allows that, so ask the user to make the change.",
+      ),
     );
   }
   const unnamed =

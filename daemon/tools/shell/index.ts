@@ -130,5 +130,5 @@ function requireSandbox(probe: SandboxProbe, { bounds }: ToolContext): void {
     `Commands are refused, because this machine has no sandbox. ${probe.reason} ` +
       "Or the policy's author may set [sandbox] required = false, and then every command asks.",
     { rule: "sandbox" },
-  );
+  ).showing();
 }

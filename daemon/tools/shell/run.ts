@@ -5,7 +5,7 @@ import { type RunningSandbox, startSandbox } from "../../../system/sandbox/start
 import type { ToolContext } from "../../conversation/tool.ts";
 import type { SandboxPlanner } from "../../sandbox/planner.ts";
 import type { SandboxSpec } from "../../sandbox/spec.ts";
-import { explainFailure } from "./explain.ts";
+import { explainFailure, type Note } from "./explain.ts";
 import type { SharedNetwork } from "./shared-network.ts";
 import { type Ending, type Supervision, supervise, systemProgram } from "./supervise.ts";
 
@@ -20,7 +20,7 @@ export interface Job extends Supervision {
 }
 
 /** This function returns the sandbox's notes on some output: what it refused, and where it is a likely cause. */
-export type Explain = (output: string, failed: boolean) => string[];
+export type Explain = (output: string, failed: boolean) => Note[];
 
 export interface SandboxSetting {
   readonly planner: SandboxPlanner;

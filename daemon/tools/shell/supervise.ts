@@ -32,7 +32,7 @@ export interface Ending {
 export function systemProgram(name: string): string {
   const program = findProgram(name, SYSTEM_PATH);
   if (program) return program;
-  throw new ToolFailure(`Commands need ${name}, which is not in ${SYSTEM_PATH}. Install it.`);
+  throw new ToolFailure(`Commands need ${name}, which is not in ${SYSTEM_PATH}. Install it.`).showing();
 }
 
 /**

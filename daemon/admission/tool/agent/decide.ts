@@ -10,7 +10,7 @@ import type { AgentCall } from "../../../conversation/relay.ts";
 import { guardRoutes } from "../../../features/routes/guard.ts";
 import { project } from "../../../features/routes/projection.ts";
 import { exceptionFields } from "../entry.ts";
-import { denialText } from "../judge.ts";
+import { policyDenial } from "../judge.ts";
 import { filesIn } from "./paths.ts";
 
 export interface AgentDecision
@@ -57,7 +57,7 @@ export function decideAgentCall(
       stop,
     });
 
-    if (verdict.decision === "deny") return stopped(verdict.rule, denialText(verdict));
+    if (verdict.decision === "deny") return stopped(verdict.rule, policyDenial(verdict).message);
     if (files.some(({ resolved }) => keyFiles.includes(resolved)))
       return stopped(
         "key-file",

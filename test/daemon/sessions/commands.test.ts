@@ -1,0 +1,214 @@
+import { expect, test } from "vitest";
+import { GarrisonClient, slashCommandIn } from "../../../clients/sdk/index.ts";
+import { approving, call, calling, mcpConfig, results, rule } from "../../support/agent.ts";
+import { answerTo, lastSent } from "../../support/commands.ts";
+import { startMockModel } from "../../support/mock-model.ts";
+import { providerConfig, startRig, TOKEN } from "../../support/rig.ts";
+
+const PRICED = 'models = ["tiny", "large", "beta-*"]\nusd_per_million = { input = 1000, output = 2000 }';
+const paid = (text) => ({ text, usage: { input: 100, output: 50 } });
+const modelOption = ({ configOptions }) => configOptions.find(({ id }) => id === "model");
+const write = (path) => calling(call("write_file", { path, content: "x\n" }));
+
+test("commands are offered and answered with no model call, and any other first word is sent", async () => {
+  const { model, session } = await startRig();
+  const { availableCommands } = (await session.client.waitForUpdate("available_commands_update")).params.update;
+  const names = ["help", "model", "mode", "cost", "diff", "undo", "compact", "clear", "save"];
+  expect(availableCommands.map(({ name }) => name)).toEqual(names);
+  const help = await answerTo(session, " /Help\n");
+  for (const name of names) expect(help).toContain(`\`/${name}`);
+  for (const name of names.slice(0, -1))
+    expect((await session.prompt(`/${name}`)).result._meta.garrison).toMatchObject({ command: name });
+  expect(await answerTo(session, "/clear the cache in a.js")).toMatch(/^Nothing was done/);
+  expect(model.requests).toEqual([]);
+
+  for (const text of ["/deploy now", "/etc/hosts is wrong", "/help.txt", "/resume", "see /help"]) {
+    await session.prompt(text);
+    expect(model.requests.at(-1).body.messages.at(-1).content).toBe(text);
+  }
+  expect(lastSent(model)).not.toContain("/cost");
+  expect(slashCommandIn("/model  a/b ")).toEqual({ name: "model", argument: "a/b" });
+});
+
+test("the cost is the session's, and outlasts /clear, /model and a restart, as the directive does", async () => {
+  const { rig, model, session } = await startRig();
+  await rig.install(rig.policy(PRICED));
+  model.answer(paid("ok"));
+  await session.prompt("remember the kumquat");
+  await session.prompt();
+  const usage = (client) => client.updates("usage_update").map(({ used, cost }) => [used, cost.amount]);
+  expect(usage(session.client)).toEqual([
+    [150, 0.2],
+    [150, 0.4],
+  ]);
+  await session.client.call("_garrison/directive/set", {
+    sessionId: session.id,
+    commitments: [{ id: "notes", title: "Write the notes" }],
+  });
+  await session.prompt("/clear");
+  await session.prompt("/model large");
+  expect(usage(session.client).slice(2)).toEqual([
+    [0, 0.4],
+    [0, 0.4],
+  ]);
+
+  await rig.restart();
+  const loaded = await rig.session({ load: session.id });
+  expect(usage(loaded.client)).toEqual([[0, 0.4]]);
+  expect(await answerTo(loaded, "/cost")).toBe(
+    "- Cost: $0.4000\n- Tokens: 200 in, 100 out\n- Model: `mock/large`\n- Context: 0 of 32,768 tokens (0%)",
+  );
+  await loaded.prompt("go on");
+  expect(model.requests.at(-1).body.model).toBe("large");
+  expect(lastSent(model)).toContain("Write the notes");
+  expect(lastSent(model)).not.toContain("kumquat");
+});
+
+test("/clear holds after a turn that the model refused, and drops an open question", async () => {
+  const { rig, model, session } = await startRig();
+  model.queue("ok", { text: "No.", stop: "refusal" }, calling(call("ask_user", { question: "Which quince?" })));
+  await session.prompt("kumquat");
+  expect((await session.prompt("bad")).result.stopReason).toBe("refusal");
+  await session.prompt("/clear");
+  await session.prompt("deploy");
+  expect(lastSent(model)).not.toContain("kumquat");
+  await session.prompt("/clear");
+  const loaded = await rig.session({ load: session.id });
+  expect(loaded.opened._meta.garrison.question).toBeUndefined();
+  await loaded.prompt();
+  expect(lastSent(model)).not.toContain("quince");
+});
+
+test("/compact is filtered, charged and sealed, and one that fails loses nothing", async () => {
+  const { rig, model, session } = await startRig();
+  await rig.install(rig.policy(PRICED));
+  model.queue(paid("a long answer"), paid(""), "ok", paid("They like fruit."));
+  await session.prompt(`kumquat ${TOKEN}`);
+  expect((await session.prompt("/compact")).error.message).toMatch(/no summary/);
+  await session.prompt();
+  expect(lastSent(model)).toContain("a long answer");
+
+  const before = session.client.updates("usage_update").at(-1).cost.amount;
+  const { turnId } = (await session.prompt("/compact")).result._meta.garrison;
+  expect(lastSent(model)).toContain("kumquat");
+  expect(rig.trail("turn").at(-1)).toMatchObject({ turn: turnId, outcome: "end_turn", usd: 0.2 });
+  expect(session.client.updates("usage_update").at(-1).cost.amount).toBeCloseTo(before + 0.2);
+  await session.prompt();
+  expect(lastSent(model)).toContain("They like fruit.");
+  expect(lastSent(model)).not.toContain("kumquat");
+  expect(rig.leaks()).not.toContain(TOKEN);
+
+  await rig.install('name = "acme"\nversion = 2\n');
+  expect((await session.prompt("/compact")).error.data.decision).toBe("policy");
+});
+
+test("only approved models are offered and taken, and none stands in for a chosen one", async () => {
+  const other = await startMockModel();
+  const second = `[providers.other]\ntype = "openai-compatible"\nbase_url = "${other.url}"\nmodel = "big"\ncontext_tokens = 64000\n`;
+  const { rig, model } = await startRig({
+    config: (url) => `default_provider = "mock"\n${providerConfig(url)}${second}`,
+  });
+  await rig.install(rig.policy(PRICED));
+  const session = await rig.session();
+  const choose = (value) =>
+    session.client.ask("session/set_config_option", { sessionId: session.id, configId: "model", value });
+  expect(modelOption(session.opened).options.map(({ value }) => value)).toEqual(["mock/tiny", "mock/large"]);
+  for (const value of ["other", "other/big", "mock/huge", "nobody/tiny", "mock/beta- x"])
+    expect((await choose(value)).error).toMatchObject({
+      code: -32602,
+      message: expect.stringContaining("mock/tiny, mock/large"),
+    });
+  expect(modelOption((await choose("mock/beta-7")).result).currentValue).toBe("mock/beta-7");
+  await session.prompt("kumquat");
+  expect(model.requests[0].body.model).toBe("beta-7");
+
+  await rig.install(rig.policy(`[[endpoints]]\nbase_url = "${other.url}"`, { version: 2 }));
+  await session.prompt("/model big");
+  expect(modelOption(session.client.updates("config_option_update").at(-1)).currentValue).toBe("other/big");
+  await session.prompt();
+  expect(lastSent(other)).toContain("kumquat");
+  expect(session.client.updates("usage_update").at(-1).size).toBe(64_000);
+  expect(rig.trail("turn").map((entry) => [entry.provider, entry.model])).toEqual([
+    ["mock", "beta-7"],
+    ["other", "big"],
+  ]);
+
+  await rig.install(rig.policy("", { version: 3 }));
+  expect((await session.prompt()).error.data.decision).toBe("policy");
+  rig.configure(providerConfig(model.url));
+  await rig.restart();
+  const loaded = await rig.session({ load: session.id });
+  expect((await loaded.prompt()).error.message).toMatch(/no longer in the config.*\/model/);
+  expect([model.requests.length, other.requests.length]).toEqual([1, 1]);
+  await loaded.prompt("/model mock");
+  expect((await loaded.prompt()).result.stopReason).toBe("end_turn");
+  await other.close();
+});
+
+test("accept-edits runs an edit unasked, but beats no rule and answers for no other tool", async () => {
+  const { rig, model, session } = await startRig({
+    config: (url) => providerConfig(url) + mcpConfig("ops", [{ name: "ping" }]),
+  });
+  const { client, id: sessionId } = session;
+  const asked = approving(client, "reject_once");
+  await client.call("session/set_mode", { sessionId, modeId: "accept_edits" });
+  expect(client.updates("current_mode_update")).toMatchObject([{ currentModeId: "accept_edits" }]);
+  model.queue(write("a.txt"), write("../out.txt"), write(".git/config"), calling(call("mcp__ops__ping")), "ok");
+  await session.prompt();
+  for (const [version, decision] of ["ask", "deny"].entries()) {
+    await rig.install(rig.policy(rule("tools", "write_file", decision), { version: version + 1 }));
+    model.queue(write("b.txt"), "ok");
+    await session.prompt();
+  }
+  expect(rig.trail("tool").map(({ decision, decidedBy }) => `${decision} ${decidedBy}`)).toEqual([
+    "allow mode",
+    "deny rule",
+    "deny rule",
+    "deny user",
+    "deny user",
+    "deny rule",
+  ]);
+  expect(asked.map(({ toolCall }) => toolCall.title)).toEqual(["ping (ops)", "Create b.txt"]);
+  expect((await client.ask("session/set_mode", { sessionId, modeId: "anything" })).error.code).toBe(-32602);
+});
+
+test("read-only refuses even what a rule allows, outlasts a restart, and stops a call that is waiting", async () => {
+  const { rig, model, session } = await startRig();
+  rig.write("a.txt", "old\n");
+  approving(session.client, () =>
+    session.client.call("session/set_mode", { sessionId: session.id, modeId: "read_only" }).then(() => "allow_once"),
+  );
+  model.queue(write("a.txt"), "ok");
+  await session.prompt();
+  await rig.install(rig.policy(rule("tools", "*", "allow")));
+  await rig.restart();
+  const loaded = await rig.session({ load: session.id });
+  expect(loaded.opened.modes.currentModeId).toBe("read_only");
+  model.queue(
+    write("a.txt"),
+    calling(call("bash", { command: "echo > a.txt" }), call("read_file", { path: "a.txt" })),
+    "ok",
+  );
+  await loaded.prompt();
+  expect(results(model)).toEqual([...Array(3).fill(expect.stringContaining("read-only mode")), "old\n"]);
+  expect(rig.trail("tool").slice(1, 3)).toMatchObject(Array(2).fill({ decision: "deny", decidedBy: "mode" }));
+  expect(lastSent(model)).toContain("# Read-only mode");
+  expect(await answerTo(loaded, "/mode accept edits")).toContain('"Accept edits"');
+});
+
+test("through the SDK, a rejection's reason reaches the model, redacted, and never the trail", async () => {
+  const { rig, model } = await startRig();
+  const client = await GarrisonClient.connect({ env: rig.env });
+  const { sessionId, modes } = await client.openSession(rig.project);
+  expect(modes.availableModes.map(({ id }) => id)).toEqual(["default", "accept_edits", "read_only"]);
+  model.queue(write("a.txt"), "ok");
+  await client.prompt(sessionId, "go", {
+    onPermission: () => ({ optionId: "reject_once", reason: `call it kumquat ${TOKEN}` }),
+  });
+  expect(results(model)[0]).toMatch(/The user says: call it kumquat \[REDACTED/);
+  expect(JSON.stringify(rig.trail())).not.toContain("kumquat");
+  await client.setMode(sessionId, "read_only");
+  await client.setModel(sessionId, "mock/tiny");
+  expect((await client.loadSession(sessionId, rig.project)).modes.currentModeId).toBe("read_only");
+  client.close();
+});
