@@ -53,7 +53,7 @@ function answerUpdates({ thought, text }: AssistantMessage): SessionUpdate[] {
 function callUpdates(call: ShownCall): SessionUpdate[] {
   return [
     { sessionUpdate: "tool_call", ...call.view },
-    { sessionUpdate: "tool_call_update", ...endingOf(call) },
+    { sessionUpdate: "tool_call_update", title: call.view.title, kind: call.view.kind, ...endingOf(call) },
   ];
 }
 

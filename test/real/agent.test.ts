@@ -144,3 +144,30 @@ test.each([
   );
   expect(rig.trail("tool")).toMatchObject([{ decision, decidedBy: "user" }]);
 });
+
+test("acpx sets the mode and the model, writes through its own file methods, and runs /undo", async () => {
+  const rig = await makeRig();
+  await rig.start();
+  await rig.install(rig.policy('models = ["tiny", "large"]'));
+  const path = rig.write("a.txt", "one\r\n");
+  const agent = [
+    "--cwd",
+    rig.project,
+    "--approve-all",
+    "--ttl",
+    "1",
+    "--agent",
+    `"${process.execPath}" "${GARRISON}" acp`,
+  ];
+  const acpx = async (...args) => (await promisify(execFile)("acpx", [...agent, ...args], { env: rig.env })).stdout;
+  await acpx("sessions", "new");
+  await acpx("set-mode", "accept_edits");
+  await acpx("set", "model", "mock/large");
+  rig.model.queue(calling(call("edit_file", { path: "a.txt", old: "one", new: "two" })));
+  expect(await acpx("--format", "json", "prompt", "Go")).toContain("fs/write_text_file");
+  expect([readFileSync(path, "utf8"), rig.model.requests[0].body.model]).toEqual(["two\r\n", "large"]);
+  expect(rig.trail("tool")).toMatchObject([{ decision: "allow", decidedBy: "mode" }]);
+  expect(await acpx("prompt", "/undo")).toContain("`a.txt` is restored.");
+  expect(readFileSync(path, "utf8")).toBe("one\r\n");
+  await acpx("sessions", "close");
+});

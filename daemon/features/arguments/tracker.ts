@@ -42,7 +42,7 @@ export class ArgumentTracker {
       description: "Ask the user for a value that you need and must not guess. It ends the turn, so ask one question.",
       schema: questionSchema,
       prepare: ({ question, choices }) => ({
-        title: "Ask the user",
+        title: "Ask you a question",
         run: async () => {
           this.#ask(question, choices);
           return { text: "The user will be asked. Their next message is the answer." };

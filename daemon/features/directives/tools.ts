@@ -54,7 +54,7 @@ function escalateTool(actions: DirectiveActions): Tool {
     description: "Tell the user that the commitments cannot all be kept, or that you are blocked.",
     schema: escalationSchema,
     prepare: (escalation) => ({
-      title: "Escalate to the user",
+      title: "Escalate to you",
       run: async () => {
         const directive = actions.directive();
         const blocked = escalation.reason === "blocked";

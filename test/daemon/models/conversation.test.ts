@@ -2,8 +2,12 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { call, calling, rule } from "../../support/agent.ts";
 import { SEEDED } from "../../support/properties.ts";
+import { makeRig } from "../../support/rig.ts";
 import { startVendorRig, VENDORS } from "../../support/vendors/index.ts";
+import { startVendor } from "../../support/vendors/vendor.ts";
 
+/** Garrison learns these from a server's first refusal. Anything else that a mock rejects is a fault. */
+const LEARNT = /stream_options|missing a thought_signature|must be passed back/;
 const read = (path) => call("read_file", { path });
 const DIRECTIVE = { commitments: [{ id: "notes", title: "Write the notes" }] };
 const DONE = call("update_plan", { entries: [{ content: "Notes", status: "completed", commitment: "notes" }] });
@@ -81,6 +85,8 @@ const EVENTS = {
     expect(world.sent()).not.toContain("FORBIDDEN");
   },
   "cut answer": (world) => take(world, [{ stop: "max_tokens" }], "max_tokens"),
+  "/compact": (world) => take(world, [], "end_turn", "/compact"),
+  "/clear": (world) => take(world, [], "end_turn", "/clear"),
   async restart(world) {
     await world.rig.restart();
     world.session = await world.rig.session({ load: world.session.id });
@@ -98,10 +104,7 @@ async function play(vendor, names) {
   for (const name of names) await EVENTS[name](world);
   await take(world, [calling(read("a.txt"))]);
   await world.rig.stop();
-  // Garrison learns these from a server's first refusal. Anything else that a mock rejects is a fault.
-  return world.mock.rejections.filter(
-    (words) => !/stream_options|missing a thought_signature|must be passed back/.test(words),
-  );
+  return world.mock.rejections.filter((words) => !LEARNT.test(words));
 }
 
 describe.each(VENDORS)("$name", (vendor) => {
@@ -114,4 +117,23 @@ describe.each(VENDORS)("$name", (vendor) => {
     const property = fc.asyncProperty(orders, async (names) => void expect(await play(vendor, names)).toEqual([]));
     await fc.assert(property, { seed: SEEDED.seed + VENDORS.indexOf(vendor), numRuns: 2, endOnFailure: true });
   }, 120_000);
+});
+
+test("one session moves between all the vendors and back, and none is sent another's reasoning", async () => {
+  const mocks = await Promise.all(VENDORS.map((vendor) => startVendor(vendor)));
+  const tables = mocks.map((mock, index) => mock.config().replace("providers.mock", `providers.v${index}`));
+  const rig = await makeRig({ config: () => `default_provider = "v0"\n${tables.join("")}` });
+  await rig.start();
+  rig.write("a.txt", "ALPHA\n");
+  const world = { session: await rig.session(), steps: [] };
+  for (const [index, mock] of [...mocks.entries(), ...[...mocks.entries()].reverse()]) {
+    mock.script = () => world.steps.shift() ?? { text: "ok" };
+    await take(world, [], "end_turn", `/model v${index}`);
+    await take(world, [calling(read("a.txt"))]);
+  }
+  for (const mock of mocks) {
+    expect(mock.accepted).toHaveLength(4);
+    expect(mock.rejections.filter((words) => !LEARNT.test(words))).toEqual([]);
+    await mock.model.close();
+  }
 });

@@ -154,3 +154,15 @@ test("a gateway key is judged as its project, and keeps a provider that was name
   expect([cloud.requests.length, onprem.requests.length]).toEqual([0, 1]);
   expect(rig.trail("request")).toMatchObject([{ team: "staff", remote: PAYMENTS, provider: "onprem" }]);
 });
+
+test("a session can switch only among the providers that its team and repository may use", async () => {
+  const { rig, cloud, checkout } = await startCompany("staff");
+  const offered = ({ configOptions }) => configOptions[1].options.map(({ value }) => value.split("/")[0]);
+  const session = await rig.session();
+  expect(offered(session.opened)).toEqual(["cloud", "onprem"]);
+  checkout(".");
+  expect((await session.prompt("/model cloud")).error.message).toMatch(/^The policy does not approve cloud.* here/);
+  await session.prompt();
+  expect(offered(session.client.updates("config_option_update").at(-1))).toEqual(["onprem"]);
+  expect(cloud.requests).toEqual([]);
+});

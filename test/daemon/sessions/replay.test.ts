@@ -64,7 +64,7 @@ test("a loaded session looks as it did live, and shows nothing that was meant fo
     ),
     "",
     { status: 400, body: { error: { message: "bad day" } } },
-    { chunks: ["Half an"], hang: true },
+    { text: ["Half an"], hang: true },
     calling(call("ask_user", { question: "Which one?", choices: ["a", "b"] })),
   );
   await take("work");

@@ -39,7 +39,11 @@ test("no window or cut shows a part of a secret", async () => {
   );
   const hidden = /^\[REDACTED:private-key:\w{8}\]\n\[Lines 2-3 of 6/;
   const page = await p.run("read_file", { path: "key", offset: 2, limit: 2 });
-  expect(page).toEqual({ text: expect.stringMatching(hidden), secrets: ["private-key"] });
+  expect(page).toEqual({
+    text: expect.stringMatching(hidden),
+    shown: expect.stringMatching(hidden),
+    secrets: ["private-key"],
+  });
   expect(await p.call("grep", { pattern: ".", path: "key" })).toMatch(/^(key:\d:\[REDACTED\S+\n){5}key:6:after$/);
   expect(await p.call("read_file", { path: "long" })).toMatch(/^x+ ?\n\[.*characters were cut/);
   expect(await p.call("grep", { pattern: "yyy", path: "long" })).toMatch(
