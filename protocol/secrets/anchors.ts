@@ -1,8 +1,10 @@
 export type AnchorSearch = (text: string, visit: (anchor: string, at: number) => void) => void;
 
-/** The hash of three characters is the low five bits of each. */
-function shiftIn(hash: number, code: number): number {
-  return ((hash << 5) | (code & 0x1f)) & 0x7fff;
+const HASH_BITS = 14;
+
+/** Hashes the three characters in the low bytes of a word. */
+function hashOf(word: number): number {
+  return Math.imul(word << 8, 0x9e3779b1) >>> (32 - HASH_BITS);
 }
 
 /**
@@ -11,32 +13,35 @@ function shiftIn(hash: number, code: number): number {
  */
 export function anchorSearch(anchors: readonly string[]): AnchorSearch {
   const groups: string[][] = [[]];
-  const groupOf = new Uint16Array(0x8000);
+  const groupOf = new Uint16Array(2 ** HASH_BITS);
   for (const anchor of anchors) {
-    const hash = hashAt(Buffer.from(anchor, "latin1"), 0);
+    const hash = hashOf(lowBytes(anchor).getInt32(0, true));
     groupOf[hash] ||= groups.push([]) - 1;
     groups[groupOf[hash]]?.push(anchor);
   }
   return (text: string, visit: (anchor: string, at: number) => void): void => {
-    // The hash needs only each character's low byte, and bytes are read twice as fast as a string.
-    const bytes = Buffer.from(text, "latin1");
-    for (let at = nextCandidate(bytes, 0, groupOf); at >= 0; at = nextCandidate(bytes, at + 1, groupOf)) {
-      for (const anchor of groups[groupOf[hashAt(bytes, at)] ?? 0] ?? []) {
-        if (anchor.charCodeAt(0) === bytes[at] && text.startsWith(anchor, at)) visit(anchor, at);
+    const bytes = lowBytes(text);
+    for (let pair = nextCandidate(bytes, 0, groupOf); pair >= 0; pair = nextCandidate(bytes, pair + 2, groupOf)) {
+      for (let at = pair; at < pair + 2; at++) {
+        for (const anchor of groups[groupOf[hashOf(bytes.getInt32(at, true))] ?? 0] ?? [])
+          if (text.startsWith(anchor, at)) visit(anchor, at);
       }
     }
   };
 }
 
-function nextCandidate(bytes: Uint8Array, from: number, groupOf: Uint16Array): number {
-  let hash = shiftIn(bytes[from] ?? 0, bytes[from + 1] ?? 0);
-  for (let last = from + 2, length = bytes.length; last < length; last++) {
-    hash = shiftIn(hash, bytes[last] ?? 0);
-    if (groupOf[hash] !== 0) return last - 2;
+/** Returns the next pair of positions at one of which an anchor may start. One read of four bytes serves both. */
+function nextCandidate(bytes: DataView, from: number, groupOf: Uint16Array): number {
+  for (let at = from, end = bytes.byteLength - 4; at < end; at += 2) {
+    const word = bytes.getInt32(at, true);
+    if (((groupOf[hashOf(word)] ?? 0) | (groupOf[hashOf(word >> 8)] ?? 0)) !== 0) return at;
   }
   return -1;
 }
 
-function hashAt(bytes: Uint8Array, at: number): number {
-  return shiftIn(shiftIn(bytes[at] ?? 0, bytes[at + 1] ?? 0), bytes[at + 2] ?? 0);
+/** The hash needs only each character's low byte. Two spare bytes let the last three be read as part of a word. */
+function lowBytes(text: string): DataView {
+  const bytes = Buffer.allocUnsafe(text.length + 2);
+  bytes.write(text, "latin1");
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
