@@ -103,6 +103,19 @@ test("OCSF events have their class's required attributes, and rebuild the trail"
   expect(events[6]).toMatchObject({ activity_name: "refusal", action_id: 2, disposition_id: 2, status_id: 2 });
 });
 
+test("OCSF tells of other agents' requests and runs, and of the hosts that they were refused", async () => {
+  const { trail, maker } = homeWithTrail(9);
+  for (const kind of ["run", "request", "request_result", "host_refused"]) maker.add({ kind });
+  maker.sign();
+  const events = jsonLines((await trail("export", "--format", "ocsf")).stdout).slice(9);
+  expect(events.map(({ api, action }) => `${api.operation} ${action}`)).toEqual([
+    "run Allowed",
+    "gateway Allowed",
+    "gateway Allowed",
+    "connect Denied",
+  ]);
+});
+
 test("CSV has a heading and a CRLF record for each selected entry", async () => {
   const { trail, read } = homeWithTrail(9);
   await trail("export", "--format", "csv", "--filter", "kind=turn", "--out", "turns.csv");

@@ -91,7 +91,15 @@ function classify(entry: Entry, origin: string): Classified {
     case "turn_started":
       return call("turn", ALLOWED);
     case "turn":
-      return call("turn", { ...(entry.outcome === "refused" ? BLOCKED : ALLOWED), ...statusOf(entry.outcome) });
+      return call("turn", ending(entry.outcome));
+    case "request":
+      return call("gateway", ALLOWED);
+    case "request_result":
+      return call("gateway", ending(entry.outcome));
+    case "run":
+      return call("run", ALLOWED);
+    case "host_refused":
+      return call("connect", BLOCKED);
     case "spend":
       return call("completion", ALLOWED);
     case "tool":
@@ -110,6 +118,10 @@ function classify(entry: Entry, origin: string): Classified {
     default:
       return { ...BASE_EVENT, ...otherActivity(entry), ...(entry.kind === "recovery" && MEDIUM) };
   }
+}
+
+function ending(outcome: unknown): object {
+  return { ...(outcome === "refused" ? BLOCKED : ALLOWED), ...statusOf(outcome) };
 }
 
 function statusOf(outcome: unknown): object {

@@ -15,6 +15,8 @@ const ORDINARY_SHARE = 0.6;
 
 /** The line after a run may go on with other words. It is tried with this many different ends. */
 const MAX_ENDS = 60;
+/** A search prints the name of a file first, or after a revision. */
+const MAX_FIELDS = 2;
 /** A row of marks, as round a heading, has no letters to be known by. It goes with a copy that is this near. */
 const ROW = { marks: /[-=*#~_]{20,200}/g, reach: 120 };
 
@@ -35,6 +37,7 @@ interface KnownLine {
 export function findCopies(text: string, table: HashTable, key: Buffer): Copy[] {
   const hasher = new LineHasher(text, key);
   const copies: Copy[] = [];
+  const labelled: Copy[] = [];
   let run: KnownLine[] = [];
   let gap = 0;
   const endRun = (): void => {
@@ -53,10 +56,19 @@ export function findCopies(text: string, table: HashTable, key: Buffer): Copy[] 
     if (line && last && gap > 0 && !table.follows(last.hash, line.hash) && line.end - line.start < LONG_LINE) gap++;
     else gap = line ? 0 : gap + 1;
     if (line) run.push(line);
+    const source = line && table.isTelling(line.entry) ? table.sourceOf(line.entry) : undefined;
+    if (line && source && namesFile(text.slice(start, line.start), source.path))
+      labelled.push({ start: line.start, end: line.end, source });
     if (gap > MAX_GAP && run.length > 0) endRun();
   });
   endRun();
-  return findValues(text, table, ValueHasher.of(key)).concat(copies, rowsBeside(copies, text));
+  return findValues(text, table, ValueHasher.of(key)).concat(copies, labelled, rowsBeside(copies, text));
+}
+
+/** Says whether a prefix names this file, as that of `git grep` does. Behind it, one line is enough for a copy. */
+function namesFile(prefix: string, path: string): boolean {
+  if (!prefix.includes(":")) return false;
+  return prefix.split(":", MAX_FIELDS).some((field) => path.endsWith(`/${field.replace(/^\.?\//, "")}`));
 }
 
 /** Returns the rows of marks that stand near these lines, which are in order. */

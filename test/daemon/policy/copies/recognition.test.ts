@@ -136,3 +136,13 @@ test("code that repeats the ordinary settings of .env passes, and its chosen pas
   rig.write("login.py", 'use("SuperSecret123!", "correct-horse-battery-staple", "pimento42", 12345678)');
   expect((await use("read_file", { path: "login.py" })).match(/REDACTED:excluded/g)).toHaveLength(4);
 });
+
+test("one short line is withheld behind the name of its own file, and not behind another's", async () => {
+  const { rig, session, sent } = await startExcluding();
+  rig.write("vault/cards.txt", `${prose("heron")}door code 88213377\n`);
+  for (const prefix of ["HEAD:vault/cards.txt:11:", "./vault/cards.txt:", "stash@{0}:cards.txt:"])
+    await session.prompt(`${prefix}door code 88213377`);
+  expect(rig.leaks()).not.toContain("88213377");
+  await session.prompt("src/cards.txt:11:door code 88213377");
+  expect(sent()).toContain("88213377");
+});
