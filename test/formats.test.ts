@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { makeGatewayRig, toolOf } from "./support/gateway.ts";
 import { makeRig } from "./support/rig.ts";
+import { serveLocally } from "./support/shell.ts";
 import { VENDORS } from "./support/vendors/index.ts";
 import { startVendor } from "./support/vendors/vendor.ts";
 
@@ -108,4 +109,23 @@ test("a home of database schema 9 opens whole: spend by agent, history, and a ga
   await rig.install(rig.policy());
   const headers = { authorization: "Bearer grsn_889ab8acc09f1e4ffca16fd19a5b65ba4bb5b736109aef47" };
   expect((await (await toolOf(rig)).ask("messages", { headers })).status).toBe(200);
+});
+
+test("a home with a hub's grant opens whole: seat, team, lease and exception, which end when they would have", async () => {
+  // The policy names a hub elsewhere, so the daemon's calls go to a proxy that drops them.
+  const env = { https_proxy: `http://127.0.0.1:${await serveLocally(() => {})}` };
+  const rig = await makeRig({ config: () => '[trust]\nkeys = ["acme.pub"]', env });
+  cpSync(resolve("test/fixtures/formats/grant-1"), rig.home, { recursive: true });
+  rig.skewMs = Date.parse(rig.trail().at(-1).time) - Date.now();
+  await rig.start();
+  expect(await rig.status()).toMatchObject({
+    admission: { completion: { admitted: true } },
+    hub: { seat: "ok", team: "staff", exceptions: [{ rule: "no-publish", state: "approved" }] },
+    budget: { pool: { lease: { cap: 0.75, spent: 0.000015 } } },
+  });
+  rig.skewMs += 86_400_000;
+  expect((await rig.status()).hub).toMatchObject({
+    problem: expect.stringContaining("ended"),
+    exceptions: [{ state: "ended" }],
+  });
 });

@@ -10,11 +10,13 @@ import type { Ledger } from "./ledger.ts";
 
 /** Enough for the largest request of this time is kept, or each step of a turn would have to ask for it again. */
 const RECENT_MS = 5 * 60_000;
+/** That time is this short while the hub asks for everything back, since others are then waiting. */
+const RECALLED_MS = 30_000;
 /** An output limit that would need more than this part of what the pool has left is lowered, and not borrowed for. */
 const LARGEST_WISH = 1 / 20;
 
 const SHORTAGES: Record<NonNullable<Lease["shortage"]>, string> = {
-  pool_spent: "the pool is spent, or lent to other installs; it renews on the 1st, UTC",
+  pool_spent: "the pool is spent, and renews on the 1st, UTC",
   hub_restored: "the hub lends nothing until the team's installs have reported since it was restored; try again later",
   flagged: "the hub lends nothing while it has flagged this install; `garrison status` says more",
 };
@@ -76,9 +78,10 @@ export class Pool {
     const need = `may need ${inDollars(wanted)}`;
     if (wanted > toMicroUsd(poolUsd))
       return `The ${pool} is smaller than this request, which ${need}; send less, or lower max_output_tokens.`;
-    const fix = lease?.shortage
-      ? SHORTAGES[lease.shortage]
-      : "the hub is being asked for more, so try again in a moment, and if this goes on, see `garrison status`";
+    let fix = "the hub is being asked for more, so try again in a moment, and if this goes on, see `garrison status`";
+    if (lease?.shortage) fix = SHORTAGES[lease.shortage];
+    if (lease?.shortage === "pool_spent" && lease.poolLeft >= Math.max(1, wanted))
+      fix = "the rest is lent to other installs, and the hub is asking for it back, so try again in a moment";
     return `This install has ${inDollars(left)} left of what it was lent from the ${pool}${wanted > 0 ? `, and this request ${need}` : ""}; ${fix}.`;
   }
 
@@ -123,6 +126,12 @@ export class Pool {
       lease: { id, used: this.#used(lease), returned: this.#returnedOf(lease) },
       need: Math.max(this.#refused, this.#foreseenNeed(lease)),
     };
+  }
+
+  /** Says whether the hub lent less than a recent request needs, though others may yet give that much back. */
+  awaitsReturns(): boolean {
+    const lease = this.#source.usable();
+    return Boolean(lease?.shortage && this.#foreseenNeed(lease) > 0);
   }
 
   /** Notes that the hub has answered a report with this need. */
@@ -174,7 +183,9 @@ export class Pool {
   }
 
   #recentLargest(): number {
-    return Math.abs(this.#clock() - this.#largest.at) < RECENT_MS ? this.#largest.amount : 0;
+    const recentMs =
+      this.#source.held()?.keep === 0 && this.#source.held()?.shortage === null ? RECALLED_MS : RECENT_MS;
+    return Math.abs(this.#clock() - this.#largest.at) < recentMs ? this.#largest.amount : 0;
   }
 }
 

@@ -15,16 +15,21 @@ import type { HubFailure } from "../../protocol/methods/hub.ts";
 import { onAbort } from "../../system/abort.ts";
 import { attempt } from "../../system/errors.ts";
 import type { HttpClient } from "../../system/net/client.ts";
+import type { HttpResponse } from "../../system/net/exchange.ts";
 import { HttpFailure } from "../../system/net/failure.ts";
+import { retryAfterMs } from "../../system/net/retry-after.ts";
 import { VERSION } from "../../system/version.ts";
 
 const ANSWER_SECS = 20;
+const LONGEST_PAUSE_MS = 30_000;
 const MAX_QUOTED = 500;
 
 /** A call to the hub came to nothing. It never changes what the install may do: only a signed grant does. */
 export class HubError extends Error {
   override readonly name = "HubError";
   readonly outcome: HubFailure["outcome"];
+  /** A hub that limits its rate has asked for this pause. */
+  waitMs = 0;
 
   constructor(outcome: HubFailure["outcome"], reason: string) {
     super(reason);
@@ -88,7 +93,8 @@ export class HubClient {
         signal: stop.signal,
       });
       const json = attempt((): unknown => JSON.parse(response.body.toString()));
-      if (response.status !== 200) throw failureOf(hub, response.status, json);
+      if (response.status !== 200)
+        throw Object.assign(failureOf(hub, response.status, json), { waitMs: pauseIn(response) });
       const { data, error } = reply.safeParse(json);
       if (!error) return data;
       throw new HubError(
@@ -102,6 +108,10 @@ export class HubClient {
       forget();
     }
   }
+}
+
+function pauseIn({ status, headers }: HttpResponse): number {
+  return status === 429 ? Math.min(retryAfterMs(headers) ?? 0, LONGEST_PAUSE_MS) : 0;
 }
 
 function failureOf(hub: string, status: number, json: unknown): HubError {

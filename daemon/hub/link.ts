@@ -37,6 +37,7 @@ export class HubLink {
   #waiting: AbortController | undefined;
   #failures = 0;
   #failedWaits = 0;
+  #shortages = 0;
 
   constructor(deps: HubDependencies, onGrant: () => void) {
     const { trail, grants, pool, clock } = deps;
@@ -120,7 +121,7 @@ export class HubLink {
   }
 
   async #syncOnce(url: string, asks: Asks): Promise<Synced> {
-    const { policies, grants, clock, log } = this.#deps;
+    const { policies, grants, pool, clock, log } = this.#deps;
     this.#unschedule();
     try {
       if (this.#closing.signal.aborted) throw new HubError("unreachable", "The daemon is stopping.");
@@ -129,6 +130,8 @@ export class HubLink {
       // A grant that gives no seat may have no life either, and a wait brings the news that it needs.
       const quarterMs = (policies.hubTerms()?.lifeMs || Number.POSITIVE_INFINITY) / 4;
       this.#schedule(synced.more ? SHORTEST_GAP_MS : Math.min(LONGEST_GAP_MS, quarterMs) * (0.8 + Math.random() / 5));
+      this.#shortages = pool.awaitsReturns() ? this.#shortages + 1 : 0;
+      if (this.#shortages > 0) this.#schedule(backoffMs({ firstMs: 250, jitter: [0.8, 1] }, this.#shortages - 1));
       if (!this.#waiting && !this.#closing.signal.aborted) void this.#wait(url);
       return synced;
     } catch (error) {
@@ -144,7 +147,7 @@ export class HubLink {
       // An install that the hub does not know has nothing to gain by asking often.
       const stranger = failure.outcome === "refused" && !grants.held && hubUrlOf(this.#deps) === url;
       this.#unschedule();
-      this.#schedule(retryMs(this.#failures++ + (stranger ? QUICK_RETRIES : 0)));
+      this.#schedule(Math.max(failure.waitMs, retryMs(this.#failures++ + (stranger ? QUICK_RETRIES : 0))));
       throw failure;
     }
   }

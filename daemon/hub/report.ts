@@ -69,7 +69,7 @@ export function hubWarnings(
       signInBy - now.time <= SIGN_IN_WARNING_MS &&
       `Your sign-in at the hub lapses at ${moment(signInBy)}; run \`garrison enrol ${url}\` to sign in again.`,
     grant?.flag &&
-      `The hub has flagged this install, because ${FLAGS[grant.flag]}. If this machine was restored from a backup, run \`garrison trail reset\`; otherwise tell the hub's admin.`,
+      `The hub has flagged this install, because ${FLAGS[grant.flag]}; tell its admin.${sync.trailProblem ? " If this machine was restored from a backup, `garrison trail reset` begins a trail that the hub takes." : ""}`,
   ].filter((warning): warning is string => typeof warning === "string" && warning !== "");
 }
 

@@ -32,7 +32,6 @@ export class Sync {
   readonly #client: HubClient;
   readonly #upload: Upload;
   readonly #onGrant: () => void;
-  #sendBundle = false;
 
   constructor(deps: HubDependencies, client: HubClient, upload: Upload, onGrant: () => void) {
     [this.#deps, this.#client, this.#upload, this.#onGrant] = [deps, client, upload, onGrant];
@@ -51,10 +50,9 @@ export class Sync {
       ...{ hub, id, trail, lease, need, asks, ...this.#client.machine },
       token: grants.held?.grant.token ?? null,
       policy: envelope ? { version: inForce.identity.version, checksum: inForce.identity.checksum } : null,
-      bundle: envelope && this.#sendBundle ? decodeText(envelope, "The bundle") : undefined,
     };
     const shipped = this.#upload.shipped;
-    const reply = await this.#ask(request, signal);
+    const reply = await this.#ask(request, envelope, signal);
 
     const installed = await this.#install(reply.bundle);
     const grant = this.#check(reply.grant, hub, id);
@@ -62,22 +60,27 @@ export class Sync {
     await this.#upload.follow();
     if (!repeated) pool.answered(need);
     this.trailProblem = reply.trailProblem && `The hub took no entries. ${quoted(reply.trailProblem)}`;
-    this.#sendBundle = reply.sendBundle === true;
+
     const more =
       repeated ||
       installed ||
-      (this.#sendBundle && request.bundle === undefined) ||
       (this.#upload.behind && this.#upload.shipped !== shipped) ||
       (surplus === 0 && pool.surplus() > 0);
     return { grant, declined: reply.declined, repeated, more };
   }
 
-  async #ask(request: Omit<HubRequest<"sync">, "op" | "key">, signal: AbortSignal): Promise<GrantedReply> {
+  async #ask(
+    request: Omit<HubRequest<"sync">, "op" | "key">,
+    envelope: Buffer | null | undefined,
+    signal: AbortSignal,
+  ): Promise<GrantedReply> {
     let challenge: string | undefined;
+    let bundle: string | undefined;
     for (let count = 0; count <= MAX_CHALLENGES; count++) {
-      const reply = await this.#client.call("sync", { ...request, challenge }, signal);
+      const reply = await this.#client.call("sync", { ...request, challenge, bundle }, signal);
       if (reply.status === "granted") return reply;
       challenge = reply.challenge;
+      if (reply.sendBundle && envelope) bundle = decodeText(envelope, "The bundle");
     }
     throw new HubError("unreachable", "The hub answers only with challenges; tell its admin.");
   }
@@ -100,12 +103,15 @@ export class Sync {
     const policy = policies.current.inForce?.parsed;
     const refused = (reason: string): HubError =>
       new HubError("refused", this.bundleProblem ? `The hub's bundle was rejected. ${this.bundleProblem}` : reason);
-    if (!policy) throw refused("The hub sent no policy; ask its admin to run `garrison hub publish`.");
+    const grant = grantSchema.safeParse(payloadOf(signed)).data;
+    if (!policy) {
+      const why = grant?.seat === "revoked" ? ", and says that it has revoked this install" : "";
+      throw refused(`The hub sent no policy${why}; tell its admin.`);
+    }
     if (policy.hub?.url !== url)
       throw refused(
         `The policy "${policy.name}" names ${policy.hub ? `the hub ${policy.hub.url}` : "no hub"}, and not ${url}; tell the policy's author.`,
       );
-    const grant = grantSchema.safeParse(payloadOf(signed)).data;
     const fault = grant && grantFault(signed, grant, policy.hub, policies.grantee);
     if (grant?.request === request && !fault) return grant;
     const why = fault ?? (grant ? "it answers another request" : "it cannot be read");

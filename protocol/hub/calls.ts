@@ -69,14 +69,18 @@ const sync = request.extend({
 
 const syncReply = z.discriminatedUnion("status", [
   /** The token is not the latest. Only a live holder of the key can send the request again with this challenge. */
-  z.object({ status: z.literal("challenge"), challenge: z.string() }),
+  z.object({
+    status: z.literal("challenge"),
+    challenge: z.string(),
+    /** A hub that was restored has lost the daemon's bundle, and asks for the request again with it. */
+    sendBundle: z.boolean().optional(),
+  }),
   z.object({
     status: z.literal("granted"),
     grant: signedSchema,
     /** This is a bundle with a higher version than the daemon's. It is installed before the grant is checked. */
     bundle: z.string().optional(),
-    /** A hub that was restored has lost the daemon's bundle, and asks for it. */
-    sendBundle: z.boolean().optional(),
+
     /** This is the checkpoint with the hub's cosignature, if the hub now has all that it covers. */
     cosigned: z.string().optional(),
     /** This says why the entries were not taken, if they were not. */

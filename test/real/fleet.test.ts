@@ -49,7 +49,9 @@ test("nothing in a command's sandbox or in a run can ask for an exception", asyn
   await session.prompt();
   const { stdout, stderr } = await rig.cli("run", "--", "sh", "-c", command);
   for (const output of [results(rig.model)[0], stderr + stdout])
-    expect(output).toMatch(/cannot access.*garrison\.sock.*cannot access.*install\.key.*garrison: Cannot reach.*exit 2/s);
+    expect(output).toMatch(
+      /cannot access.*garrison\.sock.*cannot access.*install\.key.*garrison: Cannot reach.*exit 2/s,
+    );
   expect(hub.sent("sync").flatMap(({ asks }) => asks)).toEqual([]);
   await rig.cli(...ask);
   expect(hub.sent("sync").flatMap(({ asks }) => asks)).toHaveLength(1);

@@ -7,7 +7,7 @@ const eventually = (read) => expect.poll(read, { timeout: 10_000, interval: 25 }
 const leaseIn = async (rig) => (await rig.status()).budget.pool.lease;
 
 test("the lease is a cap even where the budget is observed, and a repeated grant adds nothing", async () => {
-  const grant = { lease: leaseOf(2000, { shortage: "pool_spent", poolLeft: 2000 }) };
+  const grant = { lease: leaseOf(2000, { shortage: "pool_spent", poolLeft: 0 }) };
   const { rig, hub, sync, complete } = await startFleet({ staff: `${POOL}\nbudget = { mode = "observe" }`, grant });
   rig.model.answer({ text: "1", usage: { input: 90, output: 10 } });
   let served = 0;
@@ -19,7 +19,7 @@ test("the lease is a cap even where the budget is observed, and a repeated grant
   expect(hub.sent("sync").at(-1).lease).toEqual({ id: "lease-0001", used: served * 100, returned: 0 });
   expect(rig.trail("refusal")[0].rule).toBe("pool");
   const { stdout } = await rig.cli("status");
-  expect(stdout).toMatch(/Pool +\$0.0020 of \$100.00 left.*Warning: The pool of the team "staff" has/s);
+  expect(stdout).toMatch(/Pool +\$0.00 of \$100.00 left.*Warning: The pool of the team "staff" has/s);
 
   hub.set({ lease: leaseOf(2000, { id: "lease-0002" }) });
   await sync();

@@ -54,7 +54,7 @@ test("a healthy trail can be reset only once the hub has flagged it, and the nex
     trail.checkpoint.startsWith(`${origin}\n`) ? { flag: "rolled_back", trail: { origin, size: 99 } } : {},
   );
   await sync();
-  expect((await rig.status()).warnings.join()).toContain("garrison trail reset");
+  expect((await rig.status()).warnings.join()).toContain("flagged this install");
   expect((await rig.call("_garrison/trail/reset")).reset).toBe(true);
   await eventually(() => latest(hub)[0]).toMatchObject({
     event: "reset",
