@@ -42,10 +42,29 @@ test("Markdown is rendered as it streams, a loaded session looks as it did live,
   t.press("y");
   await t.idle(/│ Done\..*Ask · mock\/tiny · context \d+% of \d+k · \$\d/s);
   expect(readFileSync(join(t.rig.project, "a.txt"), "utf8")).toBe("new\n");
-  const conversation = () => /Plan.*│ Done\./s.exec(t.history())[0];
+  t.model.queue({ status: 400 }, { text: "Begun", hang: true }, "A summary.");
+  for (const [line, sign] of [
+    ["Fail", /HTTP 400/],
+    ["/diff", /\/diff\n.*\+new/s],
+    ["/undo", /\/undo\n.*a\.txt/s],
+  ]) {
+    t.type(line);
+    await t.idle(sign);
+  }
+  expect(readFileSync(join(t.rig.project, "a.txt"), "utf8")).toBe("old\n");
+  t.type("Hang");
+  await t.shows("Begun");
+  t.press("Escape");
+  await t.idle(/Cancelled\./);
+  t.type("/compact");
+  await t.idle(/is summarised/);
+  t.type("/clear");
+  await t.idle(/is cleared/);
+  const conversation = () => /> Fix it.*is cleared/s.exec(t.history())[0];
   const live = conversation();
   expect(live).toContain("Plan\n\nThe sum is wrong in sum.js, as the docs (https://example.com/sum) say.");
   expect(live).toContain("\\u001b[2J");
+  expect(live).not.toMatch(/edit_file|Do not |session\//);
   expect(live).toContain("1. Read it\n   • twice\n2. Fix __init__.py");
   expect(live.replace(/ +$/gm, "")).toContain(
     "名前    Count\n──────  ─────\n日本語      1\nabc        22\n\n  const a = 1;",
@@ -53,7 +72,7 @@ test("Markdown is rendered as it streams, a loaded session looks as it did live,
 
   const id = await t.leave();
   await t.chat(`--session ${id.slice(0, 4)}`);
-  await t.idle(/│ Done\..*context \d+%.*\$\d/s);
+  await t.idle(/is cleared.*context \d+%.*\$\d/s);
   expect(conversation()).toBe(live);
 });
 

@@ -11,7 +11,7 @@ export async function chatTerminal(options = {}) {
   const terminal = await openTerminal(rig, ([program, ...args]) => spawn(program, args, { env, stdio: "ignore" }));
   const chat = async (words = "", prefix = "") => {
     terminal.type(`clear; ${prefix} "${process.execPath}" "${GARRISON}" chat ${words}; echo "exit $?"`);
-    await terminal.shows(/^(?!.*exit \d).*(─\n.*Ask ·|Ctrl-D leaves)/s);
+    await terminal.shows(/^(?!.*\nexit \d).*(─\n.*Ask ·|Ctrl-D leaves)/s);
   };
   /** The footer is the two rules and the status line, with no sign of work above them. */
   const idle = (pattern) =>
