@@ -21,6 +21,15 @@ export default defineConfig({
         },
       },
       {
+        test: {
+          name: "postgres",
+          include: ["test/hub/**/*.test.ts"],
+          globalSetup: "test/support/postgres.ts",
+          testTimeout: 60_000,
+          fileParallelism: false,
+        },
+      },
+      {
         test: { name: "stress", include: ["test/stress/**/*.test.ts"], testTimeout: 300_000, fileParallelism: false },
       },
     ],

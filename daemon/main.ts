@@ -7,8 +7,8 @@ import { VERSION } from "../system/version.ts";
 import { compose } from "./compose/daemon.ts";
 import { StoreUnavailable } from "./store/database.ts";
 
+export { checkSqlite } from "../system/files/native.ts";
 export { repairDatabase } from "./compose/repair.ts";
-export { checkSqlite } from "./store/native.ts";
 
 const WATCH_MS = 2000;
 const STOP_MS = 15_000;

@@ -3,6 +3,9 @@ import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { buildCommand } from "./build-command.ts";
 
+/** Only a hub loads these, and it starts seldom, so bundling them would gain nothing. */
+const HUB_PACKAGES = ["fastify", "@fastify/rate-limit", "@fastify/swagger", "kysely", "openid-client", "pg"];
+
 /** Bundles a file of the report's page, as a string literal. */
 async function forBrowser(name: string): Promise<string> {
   const entryPoints = [`clients/cli/trail/browser/${name}`];
@@ -23,7 +26,7 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20.19",
-  external: ["better-sqlite3", "@vscode/ripgrep"],
+  external: ["better-sqlite3", "@vscode/ripgrep", ...HUB_PACKAGES],
   define,
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { importViolations } from "./import-rules.ts";
 
-const files = ["system", "protocol", "daemon", "clients"].flatMap((top) =>
+const files = ["system", "protocol", "daemon", "hub", "clients"].flatMap((top) =>
   readdirSync(top, { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".ts"))
     .map((name) => `${top}/${name}`),

@@ -26,6 +26,7 @@ const LAYERS: readonly (readonly string[])[] = [
 /** These imports cross the lines above on purpose. */
 const EXCEPTIONS: readonly (readonly [from: string, to: string])[] = [
   ["clients/cli/commands/serve.ts", "daemon/main.ts"],
+  ["clients/cli/hub/load.ts", "hub/main.ts"],
   ["clients/cli/commands/lsp.ts", "clients/lsp/server.ts"],
   ["daemon/features/", "daemon/tools/define.ts"],
 ];
@@ -53,6 +54,8 @@ const GUARDED: Readonly<Record<string, readonly string[]>> = {
     "daemon/sandbox/",
     "daemon/tools/mcp/",
     "daemon/trail/shipping/",
+    "clients/cli/hub/",
+    "hub/demo/",
   ],
   "system/net/connector.ts": ["system/net/", "daemon/sandbox/"],
   // The verifier's fast path stays behind the one check that falls back on the plain one.
@@ -68,7 +71,9 @@ const BARRED: Readonly<Record<string, readonly string[]>> = {
 /** Only the places listed may use these packages. */
 const PACKAGES: readonly (readonly [name: RegExp, users: readonly string[]])[] = [
   [/^(undici|(node:)?(https?|http2|tls))$/, ["system/net/", "daemon/sandbox/proxy.ts", "daemon/gateway/"]],
-  [/^better-sqlite3$/, ["daemon/store/", "daemon/server/lock.ts"]],
+  [/^better-sqlite3$/, ["daemon/store/", "system/files/lock.ts", "system/files/native.ts", "hub/store/"]],
+  [/^(fastify|@fastify\/.*|fastify-type-provider-zod)$/, ["hub/http/"]],
+  [/^(kysely|pg|openid-client)$/, ["hub/"]],
   [/^vscode-jsonrpc(\/node)?$/, ["protocol/rpc/"]],
   [/^@modelcontextprotocol\//, ["daemon/tools/mcp/", "clients/cli/"]],
   // These are private files of their packages.

@@ -1,6 +1,7 @@
 import { findPaths, makePrivateFolder } from "../../protocol/config/paths.ts";
 import type { Clock } from "../../system/clock.ts";
 import { causeOf } from "../../system/errors.ts";
+import { takeInstanceLock } from "../../system/files/lock.ts";
 import { Heartbeat } from "../../system/heartbeat.ts";
 import type { Log } from "../../system/log.ts";
 import type { Environment } from "../../system/programs.ts";
@@ -19,7 +20,6 @@ import { OutboundFilter } from "../admission/model/filter.ts";
 import { governModels } from "../admission/model/index.ts";
 import { Completions } from "../completion/completions.ts";
 import type { StateRetention } from "../gateway/runs/states.ts";
-import { takeInstanceLock } from "../server/lock.ts";
 import { Server } from "../server/server.ts";
 import { BoundBlockRows } from "../store/gateway.ts";
 import { buildGateway, buildStateRetention } from "./gateway.ts";

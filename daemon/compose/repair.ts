@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import type { Paths } from "../../protocol/config/paths.ts";
 import { causeOf } from "../../system/errors.ts";
 import { UsageError } from "../../system/exit.ts";
-import { takeInstanceLock } from "../server/lock.ts";
+import { takeInstanceLock } from "../../system/files/lock.ts";
 import { type Salvage, salvage } from "../store/salvage.ts";
 
 /** Repairs the database while no daemon can start. It returns nothing if it is sound. */

@@ -1,7 +1,7 @@
 import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite, { type Statement } from "better-sqlite3";
-import { readMigrations } from "./migrate.ts";
+import { readMigrations } from "../../system/files/migrations.ts";
 import { open } from "./open.ts";
 import { StoreUnavailable } from "./unavailable.ts";
 import { WriteBehind } from "./write-behind.ts";

@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import { promisify } from "node:util";
 import type { NewEntry } from "../../protocol/trail/entries.ts";
 import { formatLine, type Head } from "../../protocol/trail/line.ts";
+import { syncFolder } from "../../system/files/durable.ts";
 import { type Chain, TrailDamaged, TrailTouched } from "./chain.ts";
-import { syncFolder } from "./durable.ts";
 import type { Inspection } from "./inspect.ts";
 
 const MIN_FREE_BYTES = 16 * 1024;

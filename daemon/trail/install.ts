@@ -3,10 +3,10 @@ import { existsSync } from "node:fs";
 import { rawPublicKey } from "../../protocol/trail/key.ts";
 import { causeOf } from "../../system/errors.ts";
 import { UsageError } from "../../system/exit.ts";
+import { writeDurably } from "../../system/files/durable.ts";
 import { readKey } from "../../system/files/keys.ts";
 import { failureOf, type Store } from "../store/database.ts";
 import { StoredValue } from "../store/stored-value.ts";
-import { writeDurably } from "./durable.ts";
 
 export interface Install {
   readonly id: string;

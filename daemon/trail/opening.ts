@@ -3,8 +3,8 @@ import { basename } from "node:path";
 import type { FieldsOf, NewEntry } from "../../protocol/trail/entries.ts";
 import type { VerifierKey } from "../../protocol/trail/key.ts";
 import { FORMAT } from "../../protocol/trail/line.ts";
+import { writeDurably } from "../../system/files/durable.ts";
 import { VERSION } from "../../system/version.ts";
-import { writeDurably } from "./durable.ts";
 import type { Inspection } from "./inspect.ts";
 
 export function genesis(key: VerifierKey, more: Partial<FieldsOf<"genesis">> = {}): NewEntry {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { DISPOSITIONS } from "../directive/judge.ts";
+import { HUB_ENTRY_SCHEMAS } from "../hub/log.ts";
 import { DECISION_CODE, type Decision, GATE_NAMES, WORK_KINDS } from "../rpc/errors.ts";
 
 /** This is an entry as a reader gets it. A trail may come from anywhere, so no field's type is to be assumed. */
@@ -261,15 +262,17 @@ export type WorkEntry<Kinds extends WorkEntryKind = WorkEntryKind> = {
 /** Any entry may have these fields. */
 export const COMMON_FIELDS: readonly string[] = ["seq", "time", "kind", "prev", "hash", "happenedAt"];
 
+const ALL_SCHEMAS = { ...ENTRY_SCHEMAS, ...HUB_ENTRY_SCHEMAS };
+
 /** This lists each kind's other fields. A filter that names anything else may be a typing error. */
 export const KINDS: Readonly<Record<string, readonly string[]>> = Object.fromEntries(
-  Object.entries(ENTRY_SCHEMAS).map(([kind, { shape }]) => [kind, Object.keys(shape)]),
+  Object.entries(ALL_SCHEMAS).map(([kind, { shape }]) => [kind, Object.keys(shape)]),
 );
 
 /** Returns the values that Garrison writes in `field`, in any kind of entry, or nothing if they are no fixed set. */
 export function knownValues(field: string): string[] | undefined {
-  if (field === "kind") return Object.keys(ENTRY_SCHEMAS);
-  const values = Object.values(ENTRY_SCHEMAS).flatMap(({ shape }) => {
+  if (field === "kind") return Object.keys(ALL_SCHEMAS);
+  const values = Object.values(ALL_SCHEMAS).flatMap(({ shape }) => {
     const schema = (shape as Record<string, z.ZodType | undefined>)[field];
     const inner = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
     return inner instanceof z.ZodEnum ? inner.options.map(String) : [];

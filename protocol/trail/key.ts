@@ -1,6 +1,9 @@
 import { createHash, createPublicKey, type KeyObject } from "node:crypto";
 
-const ED25519 = 1;
+/** A key signs either a trail's checkpoints, or a witness's cosignatures on them. */
+const KEY_TYPES = { trail: 1, witness: 4 } as const;
+
+export type KeyType = keyof typeof KEY_TYPES;
 
 /** This is a C2SP signed note's verifier key. */
 export interface VerifierKey {
@@ -16,19 +19,19 @@ export function rawPublicKey(key: KeyObject): Buffer {
   return Buffer.from(publicKey.export({ format: "jwk" }).x ?? "", "base64url");
 }
 
-export function verifierKey(name: string, key: KeyObject): VerifierKey {
-  const material = Buffer.concat([Buffer.of(ED25519), rawPublicKey(key)]);
+export function verifierKey(name: string, key: KeyObject, type: KeyType = "trail"): VerifierKey {
+  const material = Buffer.concat([Buffer.of(KEY_TYPES[type]), rawPublicKey(key)]);
   const id = createHash("sha256").update(`${name}\n`).update(material).digest().subarray(0, 4);
   const publicKey = key.type === "public" ? key : createPublicKey(key);
   return { text: `${name}+${id.toString("hex")}+${material.toString("base64")}`, name, id, publicKey };
 }
 
 /** Returns nothing unless the text is exactly what its own name and key give. */
-export function parseVerifierKey(text: string): VerifierKey | undefined {
+export function parseVerifierKey(text: string, type: KeyType = "trail"): VerifierKey | undefined {
   const [, name, encoded] = /^([^\s+]+)\+[0-9a-f]{8}\+([A-Za-z0-9+/]{44})$/.exec(text) ?? [];
   if (!name || !encoded) return undefined;
   const x = Buffer.from(encoded, "base64").subarray(1).toString("base64url");
-  const key = verifierKey(name, createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x }, format: "jwk" }));
+  const key = verifierKey(name, createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x }, format: "jwk" }), type);
   return key.text === text ? key : undefined;
 }
 

@@ -11,8 +11,18 @@ export interface Note {
 }
 
 export function signNote(text: string, key: VerifierKey, privateKey: KeyObject): string {
-  const signature = Buffer.concat([key.id, sign(null, Buffer.from(text), privateKey)]);
-  return `${text}\n— ${key.name} ${signature.toString("base64")}\n`;
+  return `${text}\n${signatureLine(key, sign(null, Buffer.from(text), privateKey))}`;
+}
+
+export function signatureLine(key: VerifierKey, signature: Buffer): string {
+  return `— ${key.name} ${Buffer.concat([key.id, signature]).toString("base64")}\n`;
+}
+
+/** Returns what the lines that name a key hold after its id. */
+export function signaturesBy({ signatures }: Note, key: VerifierKey): Buffer[] {
+  return signatures
+    .filter(({ name, bytes }) => name === key.name && bytes.subarray(0, 4).equals(key.id))
+    .map(({ bytes }) => bytes.subarray(4));
 }
 
 /** Takes a note as git or an editor may have left it: with a BOM, CRLF, or another number of last newlines. */
@@ -35,9 +45,9 @@ export function parseNote(file: string): Note | undefined {
 }
 
 /** Signatures by other keys, such as a witness's, are ignored. */
-export function isSignedBy({ text, signatures }: Note, key: VerifierKey): boolean {
-  const own = signatures.filter(({ name, bytes }) => name === key.name && bytes.subarray(0, 4).equals(key.id));
-  return own.length > 0 && own.every(({ bytes }) => verify(null, Buffer.from(text), key.publicKey, bytes.subarray(4)));
+export function isSignedBy(note: Note, key: VerifierKey): boolean {
+  const own = signaturesBy(note, key);
+  return own.length > 0 && own.every((signature) => verify(null, Buffer.from(note.text), key.publicKey, signature));
 }
 
 /** Node's decoder skips what it does not know, so two texts could give one value. */

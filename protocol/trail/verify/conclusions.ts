@@ -1,3 +1,4 @@
+import { moment } from "../../../system/clock.ts";
 import type { CheckpointFile } from "./checkpoint-file.ts";
 import type { FilterOutcome } from "./filter-tally.ts";
 import type { Period } from "./period.ts";
@@ -14,6 +15,8 @@ export interface Evidence {
   readonly checkpoint: CheckpointFile | undefined;
   readonly pinned: boolean;
   readonly earlier: readonly CheckpointFile[];
+  /** The witness that was asked for cosigned the checkpoint at this time. */
+  readonly witnessedAt?: number | undefined;
 }
 
 export function span(first: number, last: number): string {
@@ -24,7 +27,7 @@ export function describeChain(entries: number): string {
   return `The hash chain is unbroken over ${span(1, entries)}.`;
 }
 
-export function conclusionsOf({ entries, checkpoint, pinned, earlier }: Evidence): Conclusions {
+export function conclusionsOf({ entries, checkpoint, pinned, earlier, witnessedAt }: Evidence): Conclusions {
   const proved = [describeChain(entries)];
   const unproved: string[] = [];
   if (checkpoint?.size) {
@@ -38,13 +41,25 @@ export function conclusionsOf({ entries, checkpoint, pinned, earlier }: Evidence
   }
   if (!pinned) unproved.push("Whose trail this is: anyone can make a trail with a key of their own. Pass --key.");
   for (const { path, size } of earlier) proved.push(`The trail extends ${path}: it is unchanged up to entry ${size}.`);
-  if (earlier.length === 0) {
+  if (witnessedAt !== undefined) {
+    proved.push(
+      `The witness given cosigned ${span(1, entries)} at ${moment(witnessedAt)}, as the only history that it saw.`,
+    );
+    unproved.push("That nothing was added after that time: an older copy would pass.");
+  } else if (earlier.length === 0) {
     unproved.push(
       "That this is the latest and only history: an older copy, or one that the key's holder signed again, would pass. " +
         "Keep a checkpoint elsewhere, and pass it to --extends.",
     );
   }
   return { proved, unproved };
+}
+
+export function describeUnwitnessed(name: string): string {
+  return (
+    `The checkpoint has no valid cosignature by ${name}. Use the trail and the checkpoint from \`garrison hub export\`; ` +
+    "if these are they, the history was written again."
+  );
 }
 
 export function describeOutcome(

@@ -12,6 +12,8 @@ import type { WalkOptions } from "./walk.ts";
 export interface VerifyOptions extends Omit<WalkOptions, "onUnverified"> {
   /** This key must have signed. It implies `covered`. */
   readonly key?: VerifierKey;
+  /** This witness must have cosigned. It implies `covered`. */
+  readonly witness?: VerifierKey;
   /**
    * This option requires a checkpoint over every entry read, so the lines and the result's checkpoint are a pair even
    * if the trail is live.

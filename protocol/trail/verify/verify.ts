@@ -1,9 +1,10 @@
 import { EXIT, UsageError } from "../../../system/exit.ts";
 import { checkpointPath } from "../checkpoint.ts";
+import { cosignedAt } from "../cosignature.ts";
 import { parseEntry } from "../parse.ts";
 import { Agreement } from "./agreement.ts";
 import { awaitCheckpoint, type CheckpointFile, type FoundCheckpoint, findCheckpoint } from "./checkpoint-file.ts";
-import { conclusionsOf, describeChain, describeOutcome, span } from "./conclusions.ts";
+import { conclusionsOf, describeChain, describeOutcome, describeUnwitnessed, span } from "./conclusions.ts";
 import { FilterTally } from "./filter-tally.ts";
 import { PolicyAudit } from "./policy-audit.ts";
 import { TrailReader } from "./reader.ts";
@@ -95,7 +96,7 @@ async function compare(
     found === "damaged" ? `${path} is damaged: it is not a signed checkpoint.` : undefined,
     ...[checkpoint, ...earlierOf(options)].map((one) => one && agreement.withCheckpoint(one)),
   ].find((sentence) => sentence !== undefined);
-  if (disagreement || !(options.key || options.covered) || checkpoint?.size === chain.size) {
+  if (disagreement || !(options.key || options.witness || options.covered) || checkpoint?.size === chain.size) {
     return { ...compared, disagreement };
   }
 
@@ -122,7 +123,11 @@ function conclude(
     const unproved = ["Anything about a broken trail: no checkpoint or filter was checked."];
     return { intact: false, exitCode: EXIT.refused, ...walk.fault, proved: [], unproved, warnings };
   }
-  const { key, checkpoint, disagreement } = comparison;
+  const { key, checkpoint } = comparison;
+  const { witness } = options;
+  const witnessedAt = witness && checkpoint && cosignedAt(checkpoint.note, witness);
+  const unwitnessed = witness && witnessedAt === undefined ? describeUnwitnessed(witness.name) : undefined;
+  const disagreement = comparison.disagreement ?? unwitnessed;
   const { seq: entries, hash: chainHead } = walk.chain.head;
   const checked = checkpoint && {
     origin: checkpoint.origin,
@@ -141,6 +146,7 @@ function conclude(
     checkpoint,
     pinned: options.key !== undefined,
     earlier: earlierOf(options),
+    witnessedAt,
   });
   const filters = tally.outcomes();
   const failures: string[] = [];

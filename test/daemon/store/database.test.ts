@@ -3,7 +3,8 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, test, vi } from "vitest";
 import { Store } from "../../../daemon/store/database.ts";
-import { migrate, readMigrations, schemaVersion } from "../../../daemon/store/migrate.ts";
+import { migrate, schemaVersion } from "../../../daemon/store/migrate.ts";
+import { readMigrations } from "../../../system/files/migrations.ts";
 import { scratchFolder, startRig } from "../../support/rig.ts";
 
 test("a new database is in WAL mode at the latest version", () => {

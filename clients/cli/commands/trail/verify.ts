@@ -17,6 +17,7 @@ const command = defineCommand(
 )
   .argument("[file]")
   .option("--key <vkey>", "the verifier key that must have signed every entry, or a file that holds it", repeatable)
+  .option("--witness <vkey>", "the witness, such as a hub, that must have cosigned every entry", repeatable)
   .option("--extends <old>", "an earlier checkpoint, whose entries the trail must begin with", repeatable)
   .option("--since <old>", "as --extends, and the filters see only the later entries", repeatable)
   .option("--fail-on <filter>", "exit 5 if an entry matches field=value,…; repeats", repeatable)
@@ -38,6 +39,7 @@ async function run(given: string | undefined, options: Options): Promise<number>
   const file = given ?? findPaths(process.env).trail;
   const checks = {
     key: single("--key", options.key, readVerifierKey),
+    witness: single("--witness", options.witness, (text) => readVerifierKey(text, "witness")),
     extends: single("--extends", options.extends, readCheckpoint),
     since: single("--since", options.since, readCheckpoint),
     failOn: options.failOn?.map(parseFilter),

@@ -1,7 +1,7 @@
+import { html, htmlTable, type Markup } from "../../../../system/html.ts";
 import { sum } from "../../sum.ts";
 import { formatTime } from "../fields.ts";
 import { OTHERS } from "./breakdown.ts";
-import { html, htmlTable, type Markup } from "./html.ts";
 import { type Bar, type Bars, DAY, describeWidth } from "./timeline.ts";
 
 const COLOURS = 7;

@@ -1,4 +1,5 @@
 import type { Period } from "../../../../protocol/trail/verify/period.ts";
+import { html, htmlTable, type Markup } from "../../../../system/html.ts";
 import { grouped } from "../../../../system/text.ts";
 import { count } from "../../output.ts";
 import { dollars } from "../../status-text.ts";
@@ -6,7 +7,6 @@ import { sum } from "../../sum.ts";
 import { formatTime, oneLine } from "../fields.ts";
 import { addSpend, byCost, NO_SPEND, type Spend, type Totals } from "./breakdown.ts";
 import { drawChart, swatch } from "./chart.ts";
-import { html, htmlTable, type Markup } from "./html.ts";
 import type { ScannedTrail, TrailState } from "./scan.ts";
 import { MAX_ROWS } from "./table-rows.ts";
 import type { Tally } from "./tally.ts";

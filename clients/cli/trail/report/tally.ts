@@ -1,5 +1,6 @@
 import type { Entry } from "../../../../protocol/trail/entries.ts";
 import { installNamedBy } from "../../../../protocol/trail/key.ts";
+import { type Refusal, refusalIn } from "../../../../protocol/trail/refusal.ts";
 import { parseInstant } from "../../../../protocol/trail/verify/period.ts";
 import { timeOf } from "../fields.ts";
 import { summarise } from "../summary.ts";
@@ -132,22 +133,6 @@ export class Tally {
     this.tokens.add(time, model, spend.tokens);
     this.usd.add(time, model, spend.usd);
   }
-}
-
-interface Refusal {
-  readonly gate: unknown;
-  readonly rule: unknown;
-}
-
-/** A call that was denied, or stopped by a rule as it ran, counts as a refusal under the name `tool`. */
-function refusalIn({ kind, gate, rule, decision, decidedBy }: Entry): Refusal | undefined {
-  if (kind === "refusal") return { gate, rule: rule ?? "(no rule)" };
-  if (kind === "tool_result" && rule !== undefined) return { gate: "tool", rule };
-  if (kind !== "tool" || decision !== "deny") return undefined;
-  if (decidedBy === "mode") return { gate: "tool", rule: "(the session only reads)" };
-  if (decidedBy === "unattended") return { gate: "tool", rule: "(nobody to ask)" };
-  const unapproved = decidedBy === "user" ? "(the user said no)" : "(no answer)";
-  return { gate: "tool", rule: decidedBy === "rule" ? rule : unapproved };
 }
 
 /** Returns the one moment under which the report counts an entry. For totals that is their last completion. */

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import Sqlite from "better-sqlite3";
-import { messageOf } from "../../system/errors.ts";
-import { UsageError } from "../../system/exit.ts";
-import { shellWord } from "../../system/text.ts";
+import { messageOf } from "../errors.ts";
+import { UsageError } from "../exit.ts";
+import { shellWord } from "../text.ts";
 
 /** Loads SQLite's native module, which fits only the major version of Node that it was installed under. */
 export function checkSqlite(): void {

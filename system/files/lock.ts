@@ -1,21 +1,22 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import Sqlite from "better-sqlite3";
-import { causeOf, errorCode } from "../../system/errors.ts";
-import { ALREADY_RUNNING, UsageError } from "../../system/exit.ts";
-
-import { checkSqlite } from "../store/native.ts";
+import { causeOf, errorCode } from "../errors.ts";
+import { ALREADY_RUNNING, UsageError } from "../exit.ts";
+import { checkSqlite } from "./native.ts";
 
 /** This wait is long enough for the loser of a simultaneous start to let go, so that both do not give up. */
 const WAIT_MS = 200;
 
+const DAEMON_RUNS = `${ALREADY_RUNNING}. Use \`garrison status\`, \`garrison stop\` or \`garrison restart\`.`;
+
 export interface InstanceLock {
-  /** Returns false once the file was deleted or replaced, when another daemon could take a lock of its own. */
+  /** Returns false once the file was deleted or replaced, when another process could take a lock of its own. */
   held(): boolean;
   release(): void;
 }
 
 /** Takes the lock as an exclusive SQLite transaction, which the kernel ends with the process however that ends. */
-export function takeInstanceLock(path: string): InstanceLock {
+export function takeInstanceLock(path: string, whenHeld: string = DAEMON_RUNS): InstanceLock {
   checkSqlite();
   let database: Sqlite.Database | undefined;
   try {
@@ -26,9 +27,7 @@ export function takeInstanceLock(path: string): InstanceLock {
     database.exec("BEGIN EXCLUSIVE");
   } catch (error) {
     database?.close();
-    if (errorCode(error) === "SQLITE_BUSY") {
-      throw new UsageError(`${ALREADY_RUNNING}. Use \`garrison status\`, \`garrison stop\` or \`garrison restart\`.`);
-    }
+    if (errorCode(error) === "SQLITE_BUSY") throw new UsageError(whenHeld);
     if (errorCode(error)?.startsWith("ERR_") !== false) throw error;
     throw new UsageError(`Cannot lock ${path}: ${causeOf(error)}. Check that its folder can be written.`);
   }

@@ -1,0 +1,19 @@
+import { EXIT } from "../../../../system/exit.ts";
+import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../../command.ts";
+import { withHub } from "../../hub/client.ts";
+import { cell, describeWish } from "../../hub/text.ts";
+import { report } from "../../output.ts";
+
+const command = defineCommand("reject a request, or end an exception", "hub reject ID")
+  .argument("<id>")
+  .addOption(JSON_FLAG);
+
+type Options = OptionsOf<typeof command>;
+
+export default withAction(command, run);
+
+async function run(id: string, options: Options): Promise<number> {
+  const exception = await withHub((hub) => hub.call("POST /api/exceptions/:id/reject", { params: { id } }));
+  report(options, exception, () => `Rejected ${describeWish(exception)}, on ${cell(exception.host)}.`);
+  return EXIT.ok;
+}

@@ -1,0 +1,97 @@
+import * as z from "zod";
+import { count, month } from "../values.ts";
+import { day, EVERYONE, limit, paging, READERS, type Route, total, word } from "./route.ts";
+
+export const SPEND_GROUPS = ["team", "person", "repository", "agent", "model", "install", "day"] as const;
+
+/** A period is whole days in UTC. It starts on the 1st of this month and ends today, unless it says otherwise. */
+const period = { from: day.optional(), to: day.optional() };
+const whose = { team: word.optional(), person: word.optional().describe("A person's id"), install: word.optional() };
+const outcome = z.enum(["refused", "observed"]).describe("observed: a rule in observe mode would have stopped it");
+
+export const spendQuery = z.object({
+  by: z.enum(SPEND_GROUPS).default("team"),
+  ...period,
+  ...whose,
+  repository: word.optional(),
+  agent: word.optional(),
+  model: word.optional(),
+});
+
+const amounts = { usd: z.number(), tokens: count, requests: count };
+
+export const REPORT_ROUTES = {
+  "GET /api/spend": {
+    summary: "Add up the spend that installs have sealed, dearest first, or by day in order",
+    roles: EVERYONE,
+    query: spendQuery.extend(paging),
+    reply: z.object({
+      from: day,
+      to: day,
+      rows: z.array(z.object({ key: z.string().describe("Empty for none"), label: z.string(), ...amounts })),
+      total,
+      sum: z.object(amounts),
+    }),
+  },
+  "GET /api/pools": {
+    summary: "Say how each team's pool stands in a month",
+    roles: READERS,
+    query: z.object({ month: month.optional() }),
+    reply: z.object({
+      month,
+      pools: z.array(
+        z.object({
+          team: z.string(),
+          poolUsd: z.number(),
+          sealedUsd: z.number().describe("Spend in the trails"),
+          outstandingUsd: z.number().describe("Lent, and not yet in the trails"),
+          freeUsd: z.number().describe("Not lent"),
+          waitingFor: count.describe("After a restore, nothing is lent until these installs have reported"),
+        }),
+      ),
+    }),
+  },
+  "GET /api/refusals": {
+    summary: "Count refusals, and what rules in observe mode would have stopped",
+    roles: EVERYONE,
+    query: z.object({ by: z.enum(["rule", "day"]).default("rule"), ...period, ...whose, ...paging }),
+    reply: z.object({
+      from: day,
+      to: day,
+      rows: z.array(z.object({ key: z.string(), refused: count, observed: count, installs: count })),
+      total,
+    }),
+  },
+  "GET /api/activity": {
+    summary: "List entries, newest first. With install=hub, they are those of the hub's own log",
+    roles: EVERYONE,
+    query: z.object({
+      ...period,
+      ...whose,
+      kind: word.optional(),
+      outcome: outcome.optional(),
+      rule: word.optional(),
+      before: word
+        .regex(/^\d{1,15}\.\w+\.\d{1,9}\.\d{1,15}$/)
+        .optional()
+        .describe("An earlier reply's next"),
+      limit,
+    }),
+    reply: z.object({
+      entries: z.array(
+        z.object({
+          install: z.string(),
+          host: z.string().nullable(),
+          person: z.string().nullable(),
+          personId: z.string().nullable(),
+          trail: count,
+          time: z.string(),
+          outcome: outcome.nullable(),
+          entry: z.record(z.string(), z.unknown()).describe("As it was sealed. No field's type is to be assumed"),
+        }),
+      ),
+      next: z.string().nullable(),
+    }),
+  },
+  "GET /metrics": { summary: "Give metrics for Prometheus", roles: READERS, reply: "text/plain; version=0.0.4" },
+} as const satisfies Record<string, Route>;
