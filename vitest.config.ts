@@ -2,6 +2,8 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
+    // The provider warns of its Node version and its in-memory store in every test that starts it.
+    onConsoleLog: (text) => !text.includes("oidc-provider WARNING"),
     projects: [
       {
         test: {

@@ -53,7 +53,8 @@ export async function sync(hub: Hub, request: HubRequest<"sync">, key: KeyObject
   const policy = await hub.policies.load(summary);
   const batch = request.trail ? readBatch(request.trail, key) : undefined;
   const percent = summary.halted_at === null ? summary.percent : 1;
-  const judgedBy = receipt && sendBundle ? receipt.policy : { version: policy.version, checksum: policy.checksum, percent };
+  const judgedBy =
+    receipt && sendBundle ? receipt.policy : { version: policy.version, checksum: policy.checksum, percent };
   const known = { id, request, receipt, batch, head, policy, judgedBy };
 
   const outcome = await change(hub, (change) => answer(hub, change, known));

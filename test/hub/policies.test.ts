@@ -9,7 +9,7 @@ test("only a bundle that a root signed, whose examples pass and which names this
   const hub = await startTestHub({ policy: false });
   await expect(hub.simulate().enrol()).rejects.toThrow("no policy yet");
   const publish = (bundle, percent) => hub.api("POST /api/policies", { body: { bundle, percent } });
-  
+
   const text = hub.policy();
   const failing = hub.policy({ more: '[[commands]]\nid = "x"\nmatch = "ls"\ndecision = "deny"\nexamples = ["cat"]' });
   for (const [bundle, message] of [

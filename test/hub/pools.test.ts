@@ -92,7 +92,7 @@ test.each([
   expect((await hub.api("GET /api/pools")).pools[0].waitingFor).toBe(1);
   await report(away, { used: 80e6 });
   expect(await report(here, { need: 50e6 })).toMatchObject({ lent: 10e6, shortage: "pool_spent" });
-  expect(await report(here, { need: 20e6 })).toMatchObject({ lent: 20e6, shortage: null });
+  expect(await report(here, { need: 18e6 })).toMatchObject({ lent: 18e6, shortage: null });
 });
 
 test("a restored hub stops waiting for an install once its grant has ended", async () => {

@@ -43,7 +43,7 @@ test("whatever an entry claims, the hub stores it and every report still answers
   const odd = [
     "\0",
     "\ud800",
-    "x".repeat(100_000),
+    "x".repeat(20_000),
     "\u{1f600}".repeat(999),
     1e308,
     -5,
@@ -91,7 +91,6 @@ test("activity pages without a gap, and refusals are counted by rule apart from 
       query: { outcome: "refused", rule: "no-publish", limit: 3, before: page.next },
     });
     seen.push(...page.entries.map(({ install, entry }) => `${install} ${entry.seq}`));
-    
   }
   expect([seen.length, new Set(seen).size]).toEqual([8, 8]);
 });

@@ -3,6 +3,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { appendFileSync, copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { expect, inject, onTestFinished } from "vitest";
 import { SimulatedInstall } from "../../hub/demo/simulated-install.ts";
 import { initHub } from "../../hub/folder/init.ts";
@@ -82,6 +83,8 @@ class TestHub {
 
   async stop() {
     for (const running of this.#running.splice(0)) await running.close();
+    // Clients in this process must see their kept connections close, before a hub starts at the same address.
+    for (const _ of [1, 2, 3]) await setImmediate();
   }
 
   /** Starts `garrison hub serve` in a process of its own, with `crash()` to kill it. */

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import Provider from "oidc-provider";
+
 import { onTestFinished } from "vitest";
 
 /**
@@ -14,6 +14,7 @@ export async function startIdentityProvider(hubUrl, accounts) {
   onTestFinished(() => void server.close().closeAllConnections());
   const issuer = `http://127.0.0.1:${server.address().port}`;
   const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" });
+  const { default: Provider } = await import("oidc-provider");
   const provider = new Provider(issuer, {
     clients: [{ client_id: "garrison", client_secret: "made-up-secret", redirect_uris: [`${hubUrl}/signin/callback`] }],
     claims: { openid: ["sub"], profile: ["name"], email: ["email"], groups: ["groups"] },
