@@ -126,7 +126,12 @@ export class SimulatedInstall {
   /** Syncs once, and takes the grant. It seals a bundle that comes with it, which the next sync reports. */
   async sync(fields: Fields<"sync"> = {}): Promise<Omit<Granted, "grant"> & { readonly grant: Grant }> {
     const reply = await this.send("sync", this.signSync(fields));
-    if (reply.status === "challenge") return this.sync({ ...fields, challenge: reply.challenge });
+    if (reply.status === "challenge")
+      return this.sync({
+        ...fields,
+        challenge: reply.challenge,
+        ...(reply.sendBundle && { bundle: this.held?.bundle }),
+      });
     this.#pending = undefined;
     this.grant = grantSchema.parse(payloadOf(reply.grant));
     if (reply.bundle !== undefined) this.#install(reply.bundle);

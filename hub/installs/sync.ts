@@ -33,7 +33,7 @@ interface Sync {
   /** The head is read before anything else, so that later news has a higher tick. */
   readonly head: Tables["head"];
   readonly policy: Published;
-  /** This goes in the next receipt. It keeps naming a policy that the hub has lost, until the install has sent it. */
+
   readonly judgedBy: Receipt["policy"];
 }
 
@@ -48,13 +48,13 @@ export async function sync(hub: Hub, request: HubRequest<"sync">, key: KeyObject
     receipt &&
     receipt.policy.version > (policies[0]?.version ?? -1) &&
     receipt.policy.checksum === request.policy?.checksum;
-  const sendBundle = lost === true && request.bundle === undefined;
+  // A grant by an older policy might name a team that the install's own lacks, so the bundle is asked for first.
+  if (lost && request.bundle === undefined) return { status: "challenge", challenge: "", sendBundle: true };
   const summary = policyFor(policies, id, request.policy?.checksum);
   const policy = await hub.policies.load(summary);
   const batch = request.trail ? readBatch(request.trail, key) : undefined;
   const percent = summary.halted_at === null ? summary.percent : 1;
-  const judgedBy =
-    receipt && sendBundle ? receipt.policy : { version: policy.version, checksum: policy.checksum, percent };
+  const judgedBy = { version: policy.version, checksum: policy.checksum, percent };
   const known = { id, request, receipt, batch, head, policy, judgedBy };
 
   const outcome = await change(hub, (change) => answer(hub, change, known));
@@ -63,7 +63,7 @@ export async function sync(hub: Hub, request: HubRequest<"sync">, key: KeyObject
   if (lent) hub.onLent();
   const bundle =
     policy.version > (request.policy?.version ?? -1) && grant.seat !== "revoked" ? policy.bundle : undefined;
-  return { status: "granted", grant: signDocument("grant", grant, hub.keys.grant), bundle, sendBundle, ...rest };
+  return { status: "granted", grant: signDocument("grant", grant, hub.keys.grant), bundle, ...rest };
 }
 
 /** Returns the grant with what goes beside it, or else a challenge. */

@@ -125,8 +125,7 @@ test("a restored hub gets back entries, installs, people, revocations and the po
 
   await restore({ withoutLoans: true });
   for (const install of all) {
-    const { sendBundle } = await install.sync();
-    await install.sync({ bundle: sendBundle ? install.held.bundle : undefined });
+    for (const _ of [1, 2]) await install.sync();
     expect(install.grant).toMatchObject({ flag: null, trail: { size: install.lines.length } });
   }
   expect(await view()).toEqual(before);
