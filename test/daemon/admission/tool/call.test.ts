@@ -43,7 +43,7 @@ test("no answer in time is a refusal, and the request is withdrawn", async () =>
 test.each([
   ["drops its connection", ({ client }) => client.destroy()],
   ["ends its connection", ({ client }) => client.end()],
-  ["closes the session", ({ client, id }) => void client.ask("session/close", { sessionId: id })],
+  ["closes the session", ({ client, id }) => void client.ask("session/close", { sessionId: id }).catch(() => {})],
   [
     "withdraws the question",
     ({ client }) => {
