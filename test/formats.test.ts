@@ -129,3 +129,25 @@ test("a home with a hub's grant opens whole: seat, team, lease and exception, wh
     exceptions: [{ state: "ended" }],
   });
 });
+
+test("a stored session keeps its mode, model, commands, diffs, cleared history and edits to undo", async () => {
+  const rig = await makeRig();
+  cpSync(resolve("test/fixtures/formats/session-history"), rig.home, { recursive: true });
+  const moving = rig.database();
+  moving.prepare("UPDATE sessions SET cwd = :to, root = :to").run({ to: rig.project });
+  const path = rig.write("a.txt", "two\n");
+  moving.prepare("UPDATE effects SET path = ?").run(path);
+  rig.skewMs = Date.parse(rig.trail().at(-1).time) - Date.now();
+  await rig.start();
+
+  await rig.install(rig.policy());
+  const [{ sessionId }] = (await rig.call("session/list")).sessions;
+  const { client, opened, prompt } = await rig.session({ load: sessionId });
+  expect(opened.configOptions.map(({ currentValue }) => currentValue)).toEqual(["accept_edits", "mock/large"]);
+  expect(client.said("user_message_chunk")).toMatch(/Forget this\/clearChange it$/);
+  expect(client.updates("tool_call")).toMatchObject([{ content: [{ oldText: "one\n", newText: "two\n" }] }]);
+  await prompt("/undo");
+  expect(readFileSync(path, "utf8")).toBe("one\n");
+  await prompt();
+  expect(rig.model.requests[0].raw).not.toContain("Forget this");
+});

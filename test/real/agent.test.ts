@@ -155,7 +155,7 @@ test("acpx sets the mode and the model, writes through its own file methods, and
     rig.project,
     "--approve-all",
     "--ttl",
-    "1",
+    "30",
     "--agent",
     `"${process.execPath}" "${GARRISON}" acp`,
   ];
