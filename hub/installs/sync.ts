@@ -61,8 +61,13 @@ export async function sync(hub: Hub, request: HubRequest<"sync">, key: KeyObject
   if (typeof outcome === "string") return { status: "challenge", challenge: outcome };
   const { grant, lent, ...rest } = outcome;
   if (lent) hub.onLent();
-  const bundle =
-    policy.version > (request.policy?.version ?? -1) && grant.seat !== "revoked" ? policy.bundle : undefined;
+  const isNewer = policy.version > (request.policy?.version ?? -1);
+  // A signed seat outranks a grant, so a revoked install that has one still needs the policy that takes it away.
+  const held = policies.find(({ checksum }) => checksum === request.policy?.checksum);
+  const isSeated = async (): Promise<boolean> =>
+    policy.seats.has(request.install) ||
+    (held !== undefined && (await hub.policies.load(held)).seats.has(request.install));
+  const bundle = isNewer && (grant.seat !== "revoked" || (await isSeated())) ? policy.bundle : undefined;
   return { status: "granted", grant: signDocument("grant", grant, hub.keys.grant), bundle, ...rest };
 }
 

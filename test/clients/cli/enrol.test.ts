@@ -1,6 +1,8 @@
+import { createPublicKey, hash } from "node:crypto";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { keyToText } from "../../../protocol/hub/signed.ts";
+import { makeRig } from "../../support/rig.ts";
 import { makeFleetRig } from "../../support/scripted-hub.ts";
 
 const failure = (code, text) => ({ code, stderr: expect.stringContaining(text) });
@@ -67,4 +69,11 @@ test("a hub whose root or policy is not the one under [trust] gets no token", as
     expect(await rig.cli("enrol", hub.url, "--token-file", rig.write("token", "t"))).toMatchObject(failure(3, message));
   }
   expect(new Set(hub.requests.map(({ op }) => op))).toEqual(new Set(["about"]));
+});
+
+test("policy keygen prints the SHA-256 of the raw public key", async () => {
+  const rig = await makeRig();
+  const { stdout } = await rig.cli("policy", "keygen", "--out", "acme");
+  const { x } = createPublicKey(readFileSync(`${rig.project}/acme.pub`)).export({ format: "jwk" });
+  expect(stdout).toContain(hash("sha256", Buffer.from(x, "base64url")));
 });

@@ -225,3 +225,12 @@ test("an install that lost its database finds its hub again by itself", async ()
   await eventually(async () => (await complete()).outcome).toBe("served");
   expect(hub.sent("sync")[0]).toMatchObject({ token: null, lease: null, policy: null });
 });
+
+test("without policy_url, a refresh asks the hub", async () => {
+  const { rig, hub, policy } = await startFleet();
+  expect(await rig.call("_garrison/policy/refresh")).toMatchObject({ outcome: "unchanged", version: 1 });
+  hub.publish(policy({ version: 2 }), stranger);
+  expect((await rig.call("_garrison/policy/refresh")).outcome).toBe("rejected");
+  await hub.stop();
+  expect((await rig.call("_garrison/policy/refresh")).outcome).toBe("unreachable");
+});

@@ -104,3 +104,16 @@ test("the gateway lowers an output limit to fit the lease, and asks for the rest
   expect(rig.model.requests[0].body.max_tokens).toBeLessThan(10_000);
   await eventually(() => Math.max(...hub.sent("sync").map(({ need }) => need))).toBeGreaterThan(64_000);
 });
+
+test("a repaired database gives up its grant and lease, since some spend may be missing", async () => {
+  const { rig, hub, complete } = await startFleet({ staff: POOL, grant: { lease: leaseOf(1e6) } });
+  await hub.stop();
+  await rig.stop();
+  // This is how `garrison repair` marks the database that it has rebuilt.
+  rig.database().exec("DELETE FROM facts WHERE name = 'install.id'");
+  await rig.start();
+  expect((await complete()).decision).toBe("seat");
+  hub.requests.length = 0;
+  await hub.start();
+  await eventually(() => hub.sent("sync")[0]).toMatchObject({ token: null, lease: null });
+});

@@ -36,7 +36,9 @@ test("a person enrols a laptop by signing in, works, and signs in again once tha
     return (await exited)[0];
   };
   expect(await enrol("--root", fingerprintOf(hub.root.publicKey))).toBe(0);
-  expect((await hub.api("GET /api/installs")).installs).toMatchObject([{ team: "staff", state: "ok", policyVersion: 1 }]);
+  expect((await hub.api("GET /api/installs")).installs).toMatchObject([
+    { team: "staff", state: "ok", policyVersion: 1 },
+  ]);
   expect((await (await rig.session()).prompt()).result.stopReason).toBe("end_turn");
   await eventually(async () => (await hub.api("GET /api/spend")).sum.usd).toBe(0.000015);
 
@@ -99,7 +101,8 @@ test("two installs spend most of a pool and no more, and one that lost its datab
   await one.start();
   await eventually(() => admitted(one)).toBe(true);
   expect(await hub.stateOf(one)).toBe("ok");
-  for (const reason of await Promise.all([spend(one, 200), spend(other, 200)])) expect(reason).toContain("pool is spent");
+  for (const reason of await Promise.all([spend(one, 200), spend(other, 200)]))
+    expect(reason).toContain("pool is spent");
   expect(model.requests.length * 200).toBeLessThanOrEqual(20_000);
   expect(model.requests.length * 200).toBeGreaterThan(16_000);
 });
@@ -115,7 +118,9 @@ test("a restored hub gets its policy and entries back, and a restored install go
   await (await rig.session()).prompt();
   await rig.call("_garrison/trail/ship");
   await restoreHub();
-  await eventually(async () => (await hub.api("GET /api/installs")).installs).toMatchObject([{ state: "ok", policyVersion: 2 }]);
+  await eventually(async () => (await hub.api("GET /api/installs")).installs).toMatchObject([
+    { state: "ok", policyVersion: 2 },
+  ]);
   await eventually(async () => (await hub.api("GET /api/spend")).sum.usd).toBe(0.000015);
 
   await rig.stop();

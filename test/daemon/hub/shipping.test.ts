@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { startCollector } from "../../support/collector.ts";
+import { providerConfig } from "../../support/rig.ts";
 import { startFleet } from "../../support/scripted-hub.ts";
 
 const eventually = (read) => expect.poll(read, { timeout: 10_000, interval: 25 });
@@ -63,4 +65,18 @@ test("a healthy trail can be reset only once the hub has flagged it, and the nex
   await eventually(async () => (await rig.status()).warnings).toEqual([]);
   await rig.restart();
   expect((await rig.cli("trail", "verify")).code).toBe(0);
+});
+
+test("with a collector as well, both get the trail, and either keeps work going", async () => {
+  const collector = await startCollector();
+  const config = (url) => `${providerConfig(url)}[shipping]\notlp_url = "${collector.url}"\n`;
+  const { rig, hub, complete } = await startFleet({ config, more: "[shipping]\nmax_lag_secs = 60" });
+  await rig.call("_garrison/trail/ship");
+  expect(latest(hub)).toEqual(rig.trail());
+  await hub.stop();
+  await (await rig.session()).prompt();
+  expect(await rig.call("_garrison/trail/ship")).toMatchObject({ url: collector.url, pending: 0 });
+  rig.skewMs = 61_000;
+  expect((await rig.status()).hub.shipping.lagSecs).toBeGreaterThan(60);
+  expect((await complete()).outcome).toBe("served");
 });
