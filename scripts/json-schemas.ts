@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { scenarioSchema } from "../clients/cli/eval/scenario-schema.ts";
+import { hubConfigSchema } from "../hub/folder/config.ts";
 import { configSchema } from "../protocol/config/schema.ts";
 import { policySchema } from "../protocol/policy/schema.ts";
 
@@ -9,6 +10,7 @@ export function jsonSchemas(): Record<string, string> {
     `${JSON.stringify({ title, ...z.toJSONSchema(schema, { io: "input", target: "draft-7" }) }, null, 2)}\n`;
   return {
     "schemas/garrison.schema.json": publish("garrison.toml", configSchema),
+    "schemas/hub.schema.json": publish("hub.toml", hubConfigSchema),
     "schemas/policy.schema.json": publish("A Garrison policy", policySchema),
     "schemas/scenario.schema.json": publish("A scenario for garrison eval", scenarioSchema),
   };

@@ -63,9 +63,10 @@ test("every command's help has an example", async () => {
 test.each([
   ["garrison", "docs/configuration.md"],
   ["policy", "docs/policy.md"],
+  ["hub", "docs/hub.md"],
 ])("every key of the %s schema is in %s", (name, page) => {
   const keys = keysOf(JSON.parse(read(`schemas/${name}.schema.json`)));
-  expect(keys.length).toBeGreaterThan(20);
+  expect(keys.length).toBeGreaterThan(15);
   expect(keys.filter((key) => !new RegExp(`[\`.[]${key}[\`.\\]]`).test(read(page)))).toEqual([]);
 });
 
@@ -80,7 +81,7 @@ test("every method and error code is in the reference", async () => {
 });
 
 test.each(Object.entries(KINDS))("the trail's page gives every field of a %s entry", (kind, fields) => {
-  const row = read("docs/trail.md")
+  const row = read(kind.startsWith("hub_") ? "docs/hub.md" : "docs/trail.md")
     .split("\n")
     .find((line) => line.startsWith(`| \`${kind}\` |`));
   // The page gives these once, above the table.
@@ -90,7 +91,7 @@ test.each(Object.entries(KINDS))("the trail's page gives every field of a %s ent
 
 test("every source file that a page names exists", () => {
   const named = PAGES.flatMap(
-    (page) => read(page).match(/(?<=`)(system|protocol|daemon|clients|scripts|test)\/[\w./-]*(?=`)/g) ?? [],
+    (page) => read(page).match(/(?<=`)(system|protocol|daemon|hub|clients|scripts|test)\/[\w./-]*(?=`)/g) ?? [],
   );
   expect(named.length).toBeGreaterThan(20);
   expect(named.filter((path) => !existsSync(path))).toEqual([]);

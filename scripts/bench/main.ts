@@ -2,6 +2,8 @@ import { benchLatency, benchMemory, benchThroughput, benchTurns } from "./comple
 import { benchCopies } from "./copies.ts";
 import { type Figure, report } from "./figures.ts";
 import { benchAgents, benchGateway } from "./gateway.ts";
+import { benchHub } from "./hub.ts";
+import { benchHubCompletion } from "./hub-completion.ts";
 import { benchJudge } from "./judge.ts";
 import { benchLargeFiles, benchLargeRepository } from "./large.ts";
 import { benchPortkey } from "./portkey.ts";
@@ -28,6 +30,8 @@ const BENCHES = new Map<string, Bench>([
   ["judge", async () => judged()],
   ["large-repository", () => Stand.with(benchLargeRepository)],
   ["large-files", () => Stand.with(benchLargeFiles)],
+  ["hub-fleet", benchHub],
+  ["hub-completion", () => Stand.with(benchHubCompletion)],
   ["memory", () => Stand.with(benchMemory)],
   ...DIMENSIONS.map((each): [string, Bench] => [
     `tenfold-${each}`,
