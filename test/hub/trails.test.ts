@@ -29,7 +29,7 @@ test("a backlog arrives in batches, and is cosigned as C2SP has it once the hub 
   expect(grant.trail.size).toBe(702);
 
   const [body, lines] = cosigned.split("\n\n");
-  const [name, id, material] = hub.witnessKey.split(/\+(.{8})\+/);
+  const [, name, id, material] = /^([^+]+)\+([^+]+)\+(.+)$/.exec(hub.witnessKey);
   const bytes = Buffer.from(lines.split("\n")[1].replace(`— ${name} `, ""), "base64");
   const key = Buffer.from(material, "base64");
   expect([bytes.length, bytes.toString("hex", 0, 4), key[0]]).toEqual([76, id, 4]);
