@@ -34,13 +34,13 @@ export function seatOf(
   const byGroup = teams.find((team) => team.groups.some((group) => groups.has(group)));
   const byToken = person ? undefined : teams.find(({ name }) => name === install.token_team);
   // A team goes only with an id that the key proves. Claiming a revoked id gains nothing, so that is believed.
-  const signed = policy.seats.get(install.id)?.find(({ team }) => team !== undefined);
-  const team = signed?.team ?? (byGroup ?? byToken)?.name ?? null;
+  const signed = policy.seats.get(install.id);
+  const team = (signed ? signed.find((seat) => seat.team !== undefined)?.team : (byGroup ?? byToken)?.name) ?? null;
   const revoked = [install.id, install.claimed_id].some((id) => policy.seats.get(id)?.some((seat) => seat.revoked));
 
   let seat: SeatState = person ? personState(config, person, now) : "ok";
   if (revoked || install.revoked_at !== null) seat = "revoked";
-  if (seat === "ok" && team === null && (person || teams.length > 0)) seat = "pending";
+  if (seat === "ok" && team === null && !signed && (person || teams.length > 0)) seat = "pending";
   const by = person ? signInBy(config, person) : null;
   const untilLapse = seat === "ok" && by !== null ? Math.ceil((by - now) / 1000) : Number.POSITIVE_INFINITY;
   const group = byGroup?.groups.find((each) => groups.has(each));

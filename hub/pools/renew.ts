@@ -94,7 +94,7 @@ async function topUp(change: Change, renewal: Renewal, holding: Holding): Promis
   const share = Math.floor(Math.max(0, cap - pool.used) / (2 * Math.max(pool.holders, FEWEST_HOLDERS)));
   const need = seat === "ok" ? request.need : 0;
   const idle = seat !== "ok" || (change.now - pool.recalled_at < RECALL_MS && !spending && need === 0);
-  const usual = idle ? 0 : share;
+  const usual = idle ? 0 : Math.min(share, mostForOneInstall(renewal));
   const low = (): boolean => unspent() < Math.max(need, usual / 2);
 
   let shortage: Lease["shortage"] = null;
@@ -122,6 +122,12 @@ async function topUp(change: Change, renewal: Renewal, holding: Holding): Promis
   const { id, team, month, lent, returned } = row;
   const lease = { id, team, month, lent, returned, keep, pool: cap, poolLeft: Math.max(0, cap - pool.used), shortage };
   return { lease, lent: lent > holding.row.lent };
+}
+
+/** An install could not spend more than its own budget, so more would only be kept from others. */
+function mostForOneInstall({ policy: { parsed }, team }: Renewal): number {
+  const { usd_per_month, mode } = { ...parsed.budget, ...parsed.teams.find(({ name }) => name === team)?.budget };
+  return usd_per_month === undefined || mode === "observe" ? Number.POSITIVE_INFINITY : toMicroUsd(usd_per_month);
 }
 
 /** Asks a team's installs to return what they are not using. */

@@ -167,4 +167,6 @@ test("a signed seat outranks the hub's team, but not for an id that is only clai
   expect((await seated.sync()).grant.team).toBe("contractors");
   expect((await leaver.sync()).grant.seat).toBe("revoked");
   expect((await impostor.sync({ install: seated.id })).grant.team).toBe("staff");
+  await hub.publish({ version: 3, more: `[[seats]]\ninstall = "${seated.id}"` });
+  expect((await seated.sync()).grant).toMatchObject({ seat: "ok", team: null });
 });

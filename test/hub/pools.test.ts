@@ -42,6 +42,11 @@ test("a repeated request adds nothing, a large one gets what it needs, and money
   expect(await freeUsd(hub)).toBeLessThan(100);
 });
 
+test("no install is lent more than its own budget unasked", async () => {
+  const hub = await startTestHub({ policy: { staff: `${POOL.staff}\nbudget = { usd_per_month = 3 }` } });
+  expect((await hub.install()).grant.lease.lent).toBe(3e6);
+});
+
 test("a lease that has expired, or whose install was revoked, is not taken back", async () => {
   const hub = await startTestHub({ policy: { ...POOL, inHub: "grant_secs = 5" } });
   const install = await hub.install();
