@@ -1,5 +1,7 @@
 import rateLimit from "@fastify/rate-limit";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { exceedsJsonLimits, MAX_DEPTH, MAX_VALUES } from "../../protocol/rpc/json-limits.ts";
+import { attempt } from "../../system/errors.ts";
 import { HubFailure } from "../failure.ts";
 import type { HubConfig } from "../folder/config.ts";
 
@@ -38,6 +40,18 @@ export async function applyLimits(app: FastifyInstance, { limits }: HubConfig): 
     "onRequest",
     limit("per_address", ({ ip }) => ip),
   );
+
+  app.addContentTypeParser("application/json", { parseAs: "buffer" }, async (_: FastifyRequest, body: Buffer) => {
+    if (exceedsJsonLimits(body))
+      throw new HubFailure(
+        "too_large",
+        `The body is past the limit of ${MAX_DEPTH} levels of nesting or ${MAX_VALUES} values.`,
+      );
+    const value: unknown = body.length === 0 ? null : attempt(() => JSON.parse(body.toString()));
+    if (value === undefined)
+      throw new HubFailure("invalid", "The body is not valid JSON. /openapi.json describes the API.");
+    return value;
+  });
 
   let held = 0;
   app.addHook("preParsing", async ({ method, headers, routeOptions }, reply) => {

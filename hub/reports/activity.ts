@@ -1,11 +1,15 @@
 import { sql } from "kysely";
 import type { InputOf, ReplyOf } from "../../protocol/hub/api/index.ts";
 import { HUB_LOG } from "../../protocol/hub/api/installs.ts";
+import { exceedsJsonLimits } from "../../protocol/rpc/json-limits.ts";
 import { DAY_MS } from "../../system/clock.ts";
 import type { Hub } from "../hub.ts";
 import { PERSON_NAME } from "../people/people.ts";
 import { iso, pageOf, sumOf } from "../store/queries.ts";
 import { matching, ownedBy, periodOf, within } from "./filters.ts";
+
+/** One install's entry must not be able to make a page of everyone's fail. */
+const MAX_SHOWN = 32_000;
 
 export async function listActivity(
   { db }: Hub,
@@ -14,7 +18,15 @@ export async function listActivity(
 ): Promise<ReplyOf<"GET /api/activity">> {
   let query = db
     .selectFrom("entries")
-    .select(["install_id", "trail", "seq", "time", "outcome", "line"])
+    .select([
+      "install_id",
+      "trail",
+      "seq",
+      "time",
+      "outcome",
+      "kind",
+      sql<string>`substr(line, 1, ${sql.lit(MAX_SHOWN + 1)})`.as("line"),
+    ])
     .where((row) =>
       row.and([...matching({ install_id: install, team, kind, outcome, rule }), ...ownedBy(person, only)]),
     )
@@ -36,9 +48,13 @@ export async function listActivity(
     .select(["installs.id", "host", "person_id as personId", PERSON_NAME.as("person")])
     .where("installs.id", "in", [HUB_LOG, ...rows.map(({ install_id }) => install_id)])
     .execute();
-  const entries = rows.map(({ install_id, trail, time, outcome, line }) => {
+  const entries = rows.map(({ install_id, trail, seq, time, kind, outcome, line }) => {
+    const whole = line.length <= MAX_SHOWN && !exceedsJsonLimits(Buffer.from(line));
+    const entry = whole
+      ? JSON.parse(line)
+      : { seq, time: iso(time), kind, reason: "This entry is too large to show. Export the trail to read it." };
     const { host = null, person = null, personId = null } = owners.find(({ id }) => id === install_id) ?? {};
-    return { install: install_id, host, person, personId, trail, time: iso(time), outcome, entry: JSON.parse(line) };
+    return { install: install_id, host, person, personId, trail, time: iso(time), outcome, entry };
   });
   const last = found.length > limit ? rows.at(-1) : undefined;
   return { entries, next: last ? [last.time, last.install_id, last.trail, last.seq].join(".") : null };

@@ -1,6 +1,8 @@
 import { createPublicKey, hash, type KeyObject, sign, verify } from "node:crypto";
 import * as z from "zod";
+import { attempt } from "../../system/errors.ts";
 import { keyId, signedBytes } from "../policy/bundle.ts";
+import { exceedsJsonLimits } from "../rpc/json-limits.ts";
 import { rawPublicKey } from "../trail/key.ts";
 
 /** Each kind of document has a payload type of its own, so that no signature counts for another kind, or for a policy. */
@@ -56,9 +58,6 @@ export function isSigned(kind: DocumentKind, signed: Signed, keys: readonly KeyO
 
 /** Returns the envelope's JSON, or nothing if it holds none. Nothing in it is to be believed before `isSigned`. */
 export function payloadOf(signed: Signed): unknown {
-  try {
-    return JSON.parse(Buffer.from(signed.payload, "base64").toString());
-  } catch {
-    return undefined;
-  }
+  const payload = Buffer.from(signed.payload, "base64");
+  return exceedsJsonLimits(payload) ? undefined : attempt(() => JSON.parse(payload.toString()));
 }

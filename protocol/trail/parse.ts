@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { countMembers } from "../rpc/json-limits.ts";
 import type { Entry } from "./entries.ts";
 import { gapBetween, type Head, type Link, readLink } from "./line.ts";
 
@@ -21,6 +22,9 @@ export function parseEntry(line: Buffer): Entry | string {
     return "it is not valid JSON";
   }
   if (typeof entry !== "object" || entry === null || Array.isArray(entry)) return "it is not a JSON object";
+  // Most lines have no more members than the entry has keys, and counting them is far quicker than comparing them.
+  if (countMembers(line, Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY) === Object.keys(entry).length)
+    return entry as Entry;
   return repeatsKey(text) ? "it repeats a key, so two readers could take it differently" : (entry as Entry);
 }
 

@@ -48,6 +48,8 @@ async function measure(stand: HubStand, cluster: Cluster): Promise<Figure[]> {
     "SELECT (pg_total_relation_size('entries') / count(*))::int AS bytes FROM entries",
   );
   const ingest = await benchIngest(fleet, database);
+  // The bulk load would otherwise still be reaching the disk.
+  await query(database, "CHECKPOINT");
   const revocation = await benchRevocation(stand, fleet, await stand.serve(database, { elsewhere: true }));
   return [
     { ...revocation, detail: `${revocation.detail}; the hub with the polls has ${hub.residentMb().toFixed(0)} MB` },
@@ -189,7 +191,7 @@ async function benchRevocation(stand: HubStand, fleet: readonly Member[], other:
   const name = `Revocation among ${fleet.length}, 99th percentile`;
   return {
     name,
-    detail: `median ${percentile(times, 0.5).toFixed(0)} ms`,
+    detail: `median ${percentile(times, 0.5).toFixed(0)} ms, slowest ${Math.max(...times).toFixed(0)} ms`,
     value: percentile(times, 0.99),
     unit: " ms",
     target: { most: 2000 },

@@ -116,6 +116,7 @@ test("rates and bodies are bounded, and bad input is named", async () => {
   const post = (path, body) =>
     fetch(hub.url + path, { method: "POST", body, headers: { "content-type": "application/json" } });
   expect((await post("/install/wait", JSON.stringify("x".repeat(70_000)))).status).toBe(413);
+  expect((await post("/install/sync", "[".repeat(1e6))).status).toBe(413);
   expect((await (await post("/install/sync", "{")).json()).error.code).toBe("invalid");
   await expect(hub.api("GET /api/installs", { query: { limit: 501 } })).rejects.toThrow("400: limit");
   await expect(hub.api("GET /api/installs", { query: { q: "\0" } })).rejects.toThrow("NUL");

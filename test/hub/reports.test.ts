@@ -50,6 +50,7 @@ test("whatever an entry claims, the hub stores it and every report still answers
     null,
     {},
     ["x"],
+    JSON.parse("[".repeat(2500) + "]".repeat(2500)),
     "'; DROP TABLE entries; --",
   ];
   for (const value of odd) {
@@ -66,6 +67,9 @@ test("whatever an entry claims, the hub stores it and every report still answers
   for (const name of ["spend", "refusals", "installs", "pools", "policies"]) await hub.api(`GET /api/${name}`);
   const { entries } = await hub.api("GET /api/activity");
   expect(Date.parse(entries[0].time)).toBeLessThanOrEqual(Date.now());
+  expect(
+    entries.filter(({ entry }) => String(entry.reason).includes("too large to show")).length,
+  ).toBeGreaterThanOrEqual(6);
   const { stdout } = await hub.cli("hub", "installs");
   expect([stdout.trimEnd().split("\n").length, stdout.includes("\u001b")]).toEqual([2, false]);
 });

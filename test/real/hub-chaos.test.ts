@@ -95,10 +95,11 @@ test("20 daemons and two hubs are killed at random, and the pool, the trails and
   const billed = { reserved: 0, beyond: 0 };
   model.answer(({ body }) => {
     // Each answer uses its whole output limit, and now and then the provider reports more.
-    const [reserved, beyond] = [body.max_tokens, model.requests.length % 50 === 0 ? 400 : 0];
+    const input = Math.floor(JSON.stringify(body.messages).length / 5);
+    const [reserved, beyond] = [input + body.max_tokens, model.requests.length % 50 === 0 ? 400 : 0];
     billed.reserved += reserved;
     billed.beyond += beyond;
-    return { text: "1;", usage: { input: 0, output: reserved + beyond } };
+    return { text: "1;", usage: { input, output: body.max_tokens + beyond } };
   });
   await hub.publish({
     endpoint: model.url,
