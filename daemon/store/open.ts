@@ -20,6 +20,8 @@ export function open(path: string, migrations: readonly string[]): Sqlite.Databa
     database.pragma("synchronous = NORMAL");
     migrate(database, migrations);
     database.pragma("busy_timeout = 0");
+    // The default of 16 MB fills with turns that are never read again, and the system caches the file anyway.
+    database.pragma("cache_size = -2000");
     return database;
   } catch (error) {
     database?.close();
