@@ -17,7 +17,8 @@ export interface Change {
 
 /**
  * Runs `work` in a transaction. Rows are always locked in one order, so that hub processes cannot deadlock: a token, an
- * install, roll-ups, a pool, and last the head, which is why the log and the wakes wait for the end.
+ * install, roll-ups, a pool, and last the head, which is why the log and the wakes wait for the end. Only two installs
+ * that swap teams at once can cross, on their pools; the database then fails one sync, and its daemon repeats it.
  */
 export function change<Result>(
   hub: Pick<Hub, "db" | "keys" | "clock">,

@@ -12,6 +12,8 @@ import type { Ledger } from "./ledger.ts";
 const RECENT_MS = 5 * 60_000;
 /** That time is this short while the hub asks for everything back, since others are then waiting. */
 const RECALLED_MS = 30_000;
+/** The hub is asked for more while this many such requests still fit, and what covers one more is not returned. */
+const REQUESTS_AHEAD = 2;
 /** An output limit that would need more than this part of what the pool has left is lowered, and not borrowed for. */
 const LARGEST_WISH = 1 / 20;
 
@@ -50,8 +52,8 @@ export class Pool {
   readonly #clock: Clock;
   readonly #returned: Map<string, number>;
   #largest = { amount: 0, at: 0 };
-  /** This is the largest request that did not fit, and that the hub has not heard of. */
-  #refused = 0;
+  /** This is the largest request that did not fit, or soon would not, and that the hub has not heard of. */
+  #toAskFor = 0;
 
   constructor(source: LeaseSource, ledger: Ledger, rows: SpendRows, clock: Clock) {
     [this.#source, this.#ledger, this.#rows, this.#clock] = [source, ledger, rows, clock];
@@ -79,16 +81,17 @@ export class Pool {
     if (wanted > toMicroUsd(poolUsd))
       return `The ${pool} is smaller than this request, which ${need}; send less, or lower max_output_tokens.`;
     let fix = "the hub is being asked for more, so try again in a moment, and if this goes on, see `garrison status`";
-    if (lease?.shortage) fix = SHORTAGES[lease.shortage];
-    if (lease?.shortage === "pool_spent" && lease.poolLeft >= Math.max(1, wanted))
+    if (lease?.shortage === "pool_spent")
       fix = "the rest is lent to other installs, and the hub is asking for it back, so try again in a moment";
+    else if (lease?.shortage) fix = SHORTAGES[lease.shortage];
+    if (lease && lease.poolLeft < Math.max(1, wanted)) fix = SHORTAGES.pool_spent;
     return `This install has ${inDollars(left)} left of what it was lent from the ${pool}${wanted > 0 ? `, and this request ${need}` : ""}; ${fix}.`;
   }
 
   /** Notes a request that did not fit, and asks for what it needs. */
   noteRefused({ poolUsd }: Share, wanted: number): void {
     if (wanted > toMicroUsd(poolUsd)) return;
-    this.#refused = Math.max(this.#refused, wanted, 1);
+    this.#toAskFor = Math.max(this.#toAskFor, wanted, 1);
     this.#noteSize(wanted);
     this.onShort();
   }
@@ -102,14 +105,18 @@ export class Pool {
   /** Notes a reservation, or with zero a settlement, and asks for more before the lease runs out. */
   noteUse(lease: Lease, amount: number): void {
     this.#noteSize(amount);
-    if (this.left(lease) < lease.keep / 2 || this.#foreseenNeed(lease) > 0) this.onShort();
+    const [left, largest] = [this.left(lease), this.#recentLargest()];
+    const tight = left < REQUESTS_AHEAD * largest && largest <= lease.poolLeft;
+    if (tight) this.#toAskFor = Math.max(this.#toAskFor, largest);
+    if (tight || left < lease.keep / 2) this.onShort();
   }
 
   /** Returns what should be given back now. */
   surplus(): number {
     const lease = this.#source.held();
     if (!lease) return 0;
-    const keep = this.#source.usable() ? Math.max(lease.keep, this.#recentLargest()) : 0;
+    const requests = isRecalled(lease) ? 1 : REQUESTS_AHEAD + 1;
+    const keep = this.#source.usable() ? Math.max(lease.keep, requests * this.#recentLargest()) : 0;
     const left = this.left(lease);
     return left > 2 * keep ? left - keep : 0;
   }
@@ -117,14 +124,14 @@ export class Pool {
   /** Gives back the surplus, and returns what to tell the hub. It names only what is on disk as returned. */
   async report(): Promise<Pick<HubRequest<"sync">, "lease" | "need">> {
     const lease = this.#source.held();
-    if (!lease) return { lease: null, need: this.#refused };
+    if (!lease) return { lease: null, need: this.#toAskFor };
     const { id } = lease;
     const [before, surplus] = [this.#returnedOf(lease), this.surplus()];
     this.#returned.set(id, before + surplus);
     if (surplus > 0 && !(await this.#rows.lowerLease(id, before + surplus))) this.#returned.set(id, before);
     return {
       lease: { id, used: this.#used(lease), returned: this.#returnedOf(lease) },
-      need: Math.max(this.#refused, this.#foreseenNeed(lease)),
+      need: Math.max(this.#toAskFor, this.#foreseenNeed(lease)),
     };
   }
 
@@ -136,7 +143,7 @@ export class Pool {
 
   /** Notes that the hub has answered a report with this need. */
   answered(need: number): void {
-    if (this.#refused <= need) this.#refused = 0;
+    if (this.#toAskFor <= need) this.#toAskFor = 0;
   }
 
   status({ team, poolUsd, lease }: Share): PoolStatus {
@@ -183,10 +190,13 @@ export class Pool {
   }
 
   #recentLargest(): number {
-    const recentMs =
-      this.#source.held()?.keep === 0 && this.#source.held()?.shortage === null ? RECALLED_MS : RECENT_MS;
+    const recentMs = isRecalled(this.#source.held()) ? RECALLED_MS : RECENT_MS;
     return Math.abs(this.#clock() - this.#largest.at) < recentMs ? this.#largest.amount : 0;
   }
+}
+
+function isRecalled(lease: Lease | undefined): boolean {
+  return lease?.keep === 0 && lease.shortage === null;
 }
 
 function inDollars(microUsd: number): string {

@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { keyToText } from "../../protocol/hub/signed.ts";
 import { type VerifierKey, verifierKey } from "../../protocol/trail/key.ts";
+import { attempt } from "../../system/errors.ts";
 import { UsageError } from "../../system/exit.ts";
 import { writeDurably } from "../../system/files/durable.ts";
 import { readKey } from "../../system/files/keys.ts";
@@ -69,20 +70,27 @@ export class HubKeys {
     };
   }
 
-  /** Returns a value as text that anyone can read, and that only this hub can make. */
+  /** Returns a value as text that anyone can read, and that only this hub can make. A process with any of its keys takes it. */
   stamp(purpose: string, value: unknown): string {
     const body = Buffer.from(JSON.stringify(value)).toString("base64url");
-    return `${body}.${mac(this.#secrets[0], purpose, body).toString("base64url")}`;
+    return [body, ...this.#secrets.map((each) => mac(each, purpose, body).toString("base64url"))].join(".");
   }
 
   /** Returns the value of a text that this hub stamped for the same purpose. */
   unstamp<Value>(purpose: string, text: string | null | undefined): Value | undefined {
-    const [body = "", given = ""] = text?.split(".") ?? [];
-    const claimed = Buffer.from(given, "base64url");
-    const valid =
-      claimed.length === 32 && this.#secrets.some((each) => timingSafeEqual(claimed, mac(each, purpose, body)));
-    return valid ? (JSON.parse(Buffer.from(body, "base64url").toString()) as Value) : undefined;
+    const [body = "", ...given] = text?.split(".") ?? [];
+    const claimed = given.map((each) => Buffer.from(each, "base64url")).filter(({ length }) => length === 32);
+    const valid = this.#secrets.some((secret) => {
+      const own = mac(secret, purpose, body);
+      return claimed.some((each) => timingSafeEqual(each, own));
+    });
+    return valid ? (claimIn(body) as Value) : undefined;
   }
+}
+
+/** Returns the value of a stamped text, without checking who made it. */
+export function claimIn(text: string): unknown {
+  return attempt(() => JSON.parse(Buffer.from(text.replace(/\..*/s, ""), "base64url").toString()));
 }
 
 function mac(secret: Buffer, purpose: string, body: string): Buffer {

@@ -1,4 +1,4 @@
-import type { HubKeys } from "../folder/keys.ts";
+import { claimIn, type HubKeys } from "../folder/keys.ts";
 import type { Identity } from "../people/people.ts";
 import type { LeaseRow } from "../store/tables.ts";
 
@@ -25,6 +25,15 @@ export interface Receipt {
 
 export function stampReceipt(keys: HubKeys, receipt: Receipt): string {
   return keys.stamp("receipt", receipt);
+}
+
+/**
+ * Returns the request whose reply an install last saw. Its own signature is proof enough of that, so it keeps its
+ * lease even if the key that stamped its receipt has been deleted.
+ */
+export function lastAnswered(token: string | null): string | null {
+  const request = token === null ? null : (claimIn(token) as Partial<Receipt> | null | undefined)?.request;
+  return typeof request === "string" ? request : null;
 }
 
 /** Returns a request's receipt, if this hub gave it to that install. */

@@ -136,7 +136,7 @@ async function identify(
   { id, request, receipt }: Sync,
 ): Promise<Identified | string> {
   const install = await lockInstall(change, id);
-  const succession = install ? successionOf(install, request.id, receipt) : "ahead";
+  const succession = install ? successionOf(install, request, receipt) : "ahead";
   if (receipt && succession === "ahead")
     return { install: await recoverInstall(change, install, machineIn(request), receipt), succession };
   if (!install)
@@ -144,7 +144,7 @@ async function identify(
   if (succession === "behind") {
     const challenge = challengeFor(keys, install, request.id);
     if (request.challenge !== challenge) return challenge;
-    takeOver(change, install, request, receipt);
+    takeOver(change, install, request);
   }
   return { install, succession };
 }

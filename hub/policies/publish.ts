@@ -10,6 +10,7 @@ import { UsageError } from "../../system/exit.ts";
 import { type Change, change } from "../change.ts";
 import { HubFailure } from "../failure.ts";
 import type { Hub } from "../hub.ts";
+import { readHead } from "../store/queries.ts";
 import type { PolicyRow } from "../store/tables.ts";
 import { noPolicy, type PolicySummary, SUMMARY_COLUMNS } from "./cache.ts";
 
@@ -112,6 +113,8 @@ export async function recoverPolicy(
   // A bundle that could not be published now, as one that has expired, must not stop the install's sync.
   const row = attempt(() => checkBundle(hub, bundle).row);
   if (row?.checksum !== checksum) return;
+  // A change would wake the whole fleet, so none begins for a policy that is back already.
+  if (successionProblem(row, (await hub.policies.list(await readHead(hub.db)))[0])) return;
   await change(hub, async (change) => {
     if (successionProblem(row, await beginChange(change))) return;
     const stored = {

@@ -8,13 +8,13 @@ import type { Published } from "../policies/cache.ts";
 import type { InstallRow, LeaseRow, PoolRow } from "../store/tables.ts";
 import { ceilingOf, changeLease, findLease, openLease, readPool } from "./leases.ts";
 import { unreportedSinceRestore } from "./restore.ts";
+import { usualShare, withHeadroom } from "./shares.ts";
 
-/** A small team is treated as one of this size, so that its first install does not take half of the pool. */
-const FEWEST_HOLDERS = 5;
 /** For this long after a recall, an install that is not spending keeps nothing. */
 const RECALL_MS = 60_000;
 /** A recall makes a whole team sync, so recalls are this far apart for each of its installs. */
 const RECALL_GAP_MS = 50;
+const SHORTEST_RECALL_GAP_MS = 1000;
 const LENDING_TRIES = 3;
 
 export interface Renewal {
@@ -90,26 +90,26 @@ async function topUp(change: Change, renewal: Renewal, holding: Holding): Promis
   let { row } = holding;
   let pool = await readPool(change.db, row);
   const unspent = (): number => ceilingOf(row) - row.used;
-  // Half of what is left is shared out, and the other half serves whoever runs low.
-  const share = Math.floor(Math.max(0, cap - pool.used) / (2 * Math.max(pool.holders, FEWEST_HOLDERS)));
   const need = seat === "ok" ? request.need : 0;
   const idle = seat !== "ok" || (change.now - pool.recalled_at < RECALL_MS && !spending && need === 0);
-  const usual = idle ? 0 : Math.min(share, mostForOneInstall(renewal));
+  const usual = idle ? 0 : usualShare(renewal, { pool, row, cap });
   const low = (): boolean => unspent() < Math.max(need, usual / 2);
 
+  const wantsMore = low() || unspent() < 2 * need;
   let shortage: Lease["shortage"] = null;
-  if (low() && install.flag === "forked") shortage = "flagged";
+  if (wantsMore && install.flag === "forked") shortage = "flagged";
   else if (
-    low() &&
+    wantsMore &&
     (await unreportedSinceRestore(change, renewal.policy, renewal.restoredAt, row.team, install.id)) > 0
   )
     shortage = "hub_restored";
-  for (let tries = 0; !shortage && low() && tries < LENDING_TRIES; tries++) {
+  for (let tries = 0; wantsMore && !shortage && tries < LENDING_TRIES; tries++) {
     const free = cap - pool.lent;
+    const available = unspent() + free;
     // Part of a need would be of no use, and would only be kept from others.
-    const wanted = need - unspent() <= free ? Math.max(need, usual) : usual;
-    const more = Math.min(wanted - unspent(), free);
-    if (more <= 0) break;
+    const roomy = need <= available ? withHeadroom(need, available) : 0;
+    const more = Math.min(Math.max(roomy, usual) - unspent(), free);
+    if (more <= 0 || !(low() || unspent() < (need + roomy) / 2)) break;
     row = await changeLease(change, row, { lent: row.lent + more }, cap);
     pool = await readPool(change.db, row);
   }
@@ -124,12 +124,6 @@ async function topUp(change: Change, renewal: Renewal, holding: Holding): Promis
   return { lease, lent: lent > holding.row.lent };
 }
 
-/** An install could not spend more than its own budget, so more would only be kept from others. */
-function mostForOneInstall({ policy: { parsed }, team }: Renewal): number {
-  const { usd_per_month, mode } = { ...parsed.budget, ...parsed.teams.find(({ name }) => name === team)?.budget };
-  return usd_per_month === undefined || mode === "observe" ? Number.POSITIVE_INFINITY : toMicroUsd(usd_per_month);
-}
-
 /** Asks a team's installs to return what they are not using. */
 async function recall({ db, now, wake }: Change, { team, month, holders }: PoolRow): Promise<void> {
   const due = await db
@@ -137,7 +131,7 @@ async function recall({ db, now, wake }: Change, { team, month, holders }: PoolR
     .set({ recalled_at: now })
     .where("team", "=", team)
     .where("month", "=", month)
-    .where("recalled_at", "<", now - Math.max(holders, FEWEST_HOLDERS * 4) * RECALL_GAP_MS)
+    .where("recalled_at", "<", now - Math.max(holders * RECALL_GAP_MS, SHORTEST_RECALL_GAP_MS))
     .returning("team")
     .executeTakeFirst();
   if (due) wake(`team:${team}`);

@@ -30,11 +30,13 @@ export async function unreportedSinceRestore(
   if (restoredAt === null || now >= restoredAt + grantSecs(policy) * 1000) return 0;
   const { installs } = await db
     .selectFrom("installs")
+    .leftJoin("people", "people.id", "person_id")
     .select(({ fn }) => fn.countAll<number>().as("installs"))
     .where("team", "=", team)
     .where("last_seen", "<", restoredAt)
-    .where("revoked_at", "is", null)
-    .where("id", "<>", reporting)
+    .where("installs.revoked_at", "is", null)
+    .where("people.revoked_at", "is", null)
+    .where("installs.id", "<>", reporting)
     .executeTakeFirstOrThrow();
   return installs;
 }

@@ -147,7 +147,7 @@ test("the OpenAPI description has every route, and the metrics count the fleet",
   expect((await hub.api("GET /metrics")).split("\n")).toEqual(
     expect.arrayContaining([
       'garrison_hub_installs{state="ok"} 1',
-      'garrison_hub_pool_usd{team="staff",part="free"} 90',
+      'garrison_hub_pool_usd{team="staff",part="free"} 98',
       'garrison_hub_requests_total{route="POST /install/sync",status="200"} 2',
     ]),
   );

@@ -29,6 +29,11 @@ test("the lease is a cap even where the budget is observed, and a repeated grant
   expect((await complete()).decision).toBe("budget");
 });
 
+test("a request that the whole pool no longer covers is not told to try again", async () => {
+  const { rig } = await startFleet({ staff: POOL, grant: { lease: leaseOf(100, { poolLeft: 1000 }) } });
+  expect((await (await rig.session()).prompt()).error.message).toContain("the pool is spent");
+});
+
 test("another team's lease counts for nothing, and no lease lifts the install's own budget", async () => {
   const staff = `${POOL}\nbudget = { usd_per_month = 0.000001 }`;
   const more = "pool = { usd_per_month = 5 }";

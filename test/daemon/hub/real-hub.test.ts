@@ -107,6 +107,24 @@ test("two installs spend most of a pool and no more, and one that lost its datab
   expect(model.requests.length * 200).toBeGreaterThan(16_000);
 });
 
+test("a turn whose requests are larger than a share of the pool is refused once at most, as it grows", async () => {
+  const { model, join } = await startFleet({ staff: "pool = { usd_per_month = 0.08 }" });
+  const rig = await join();
+  const session = await rig.session();
+  const text = "Some more words. ".repeat(600);
+  expect((await session.prompt(text)).error.message).toContain("try again in a moment");
+  await rig.call("_garrison/hub/sync");
+  rig.write(`${rig.project}/notes.txt`, "A line of notes.\n".repeat(20));
+  // A model takes longer than a sync, and each step here spends most of what it reserved.
+  const step = async () => {
+    await rig.call("_garrison/hub/sync");
+    return { calls: [{ name: "read_file", arguments: { path: "notes.txt" } }], usage: { input: 4000, output: 3000 } };
+  };
+  model.queue(...Array(5).fill(step));
+  expect(await session.prompt(text)).toMatchObject({ result: { stopReason: "end_turn" } });
+  expect(model.requests).toHaveLength(6);
+});
+
 test("a restored hub gets its policy and entries back, and a restored install goes on after a reset", async () => {
   const { hub, publish, join } = await startFleet();
   const rig = await join();
