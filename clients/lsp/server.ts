@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   type CancellationToken,
   type Connection,
@@ -11,6 +12,7 @@ import {
   type InlineCompletionList,
   type InlineCompletionParams,
   InlineCompletionRequest,
+  InlineCompletionTriggerKind,
   LSPErrorCodes,
   MessageType,
   type Range,
@@ -21,10 +23,11 @@ import {
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { VERSION } from "../../system/version.ts";
-import { type Cursor, Suggestions } from "../sdk/suggestions.ts";
+import { type Cursor, DEBOUNCE_MS, Suggestions } from "../sdk/suggestions.ts";
 import { Folders } from "./folders.ts";
 
 const EXPLAIN = "garrison.explain";
+const MAX_DEBOUNCE_MS = 5000;
 
 /**
  * Serves LSP, and ends the process on `exit`, at the end of `input`, or once the editor has gone. The exit code is 0
@@ -41,6 +44,9 @@ class Server {
   readonly #suggestions = new Suggestions({ folders: () => this.#folders.paths });
   #phase: "new" | "running" | "shut down" = "new";
   #wantsLf = false;
+  #debounceMs = DEBOUNCE_MS;
+  /** This stops each document's latest request, once an edit or a newer request has overtaken it. */
+  readonly #latest = new Map<string, AbortController>();
   #latestUri: string | undefined;
   #logged: string | undefined;
 
@@ -61,11 +67,21 @@ class Server {
       this.#phase = "shut down";
       return this.#suggestions.close();
     });
+    // Neovim neither cancels nor drops an answer that typing has overtaken, and would insert it at the old place.
+    for (const onEvent of [this.#documents.onDidChangeContent, this.#documents.onDidClose])
+      onEvent(({ document }) => this.#latest.get(document.uri)?.abort());
     this.#documents.listen(connection);
     connection.listen();
   }
 
   #initialize(params: InitializeParams): InitializeResult {
+    const { debounceMs = DEBOUNCE_MS } = Object(params.initializationOptions);
+    if (typeof debounceMs !== "number" || debounceMs < 0 || debounceMs > MAX_DEBOUNCE_MS)
+      throw new ResponseError(
+        ErrorCodes.InvalidParams,
+        `The option debounceMs must be a number from 0 to ${MAX_DEBOUNCE_MS}.`,
+      );
+    this.#debounceMs = debounceMs;
     this.#folders.open(params);
     this.#phase = "running";
     // Neovim sends a DOS file with CRLF, but splits a suggestion at LF alone, which would leave ^M in the buffer.
@@ -90,11 +106,14 @@ class Server {
     const document = this.#documents.get(uri);
     if (!document) return { items: [] };
     this.#latestUri = uri;
-    const { version } = document;
     const request = requestAt(document, params);
     const abort = new AbortController();
+    this.#latest.get(uri)?.abort();
+    this.#latest.set(uri, abort);
     if (token.isCancellationRequested) abort.abort();
     token.onCancellationRequested(() => abort.abort());
+    if (params.context?.triggerKind !== InlineCompletionTriggerKind.Invoked)
+      await sleep(this.#debounceMs, undefined, { signal: abort.signal }).catch(() => {});
     const {
       text,
       outcome,
@@ -102,13 +121,13 @@ class Server {
       notice,
       withheld = [],
     } = await this.#suggestions.suggest(request.cursor, abort.signal);
+    if (this.#latest.get(uri) === abort) this.#latest.delete(uri);
     for (const sentence of withheld) this.#log(sentence);
     if (notice !== undefined) this.#log(notice);
-    if (abort.signal.aborted) throw new ResponseError(LSPErrorCodes.RequestCancelled, "The request was cancelled.");
+    if (token.isCancellationRequested)
+      throw new ResponseError(LSPErrorCodes.RequestCancelled, "The request was cancelled.");
     if (outcome !== "cancelled") this.#log(reason && `No suggestion for ${uri}: ${reason}`);
-    // Neovim neither cancels nor drops an answer that typing has overtaken, and would insert it at the old place.
-    const current = this.#documents.get(uri) === document && document.version === version;
-    if (!text || !current) return { items: [] };
+    if (!text || abort.signal.aborted) return { items: [] };
     return { items: [request.item(this.#wantsLf ? text.replaceAll("\r\n", "\n") : text)] };
   }
 

@@ -8,7 +8,10 @@ import { messageOf } from "../../system/errors.ts";
 import { isInside } from "../../system/paths.ts";
 import { type ConnectOptions, GarrisonClient } from "./client.ts";
 import { openSessionAt, rootsFor, SENT_EACH_SIDE } from "./document.ts";
+import { NoDaemon } from "./socket.ts";
 
+/** By default, typing must pause for this long before an editor asks for a suggestion. */
+export const DEBOUNCE_MS = 150;
 const QUIET_MS = 30_000;
 const RECONNECT_MS = 3000;
 const MAX_REMEMBERED = 200;
@@ -55,6 +58,8 @@ export class Suggestions {
   >();
   readonly #pending = new Map<string, { readonly abort: AbortController; readonly answer: Promise<Suggestion> }>();
   #connection: Promise<Connection> | undefined;
+  /** This is why the last try to start a daemon failed, unless one has been reached since. */
+  #startFailure: unknown;
 
   constructor(options: SuggestionsOptions = {}) {
     this.#options = options;
@@ -104,18 +109,25 @@ export class Suggestions {
 
   /**
    * Says whether suggestions work, for one document or at all, and if not, gives the reason and the fix. It seals
-   * nothing, and never rejects.
+   * nothing, and never rejects. With `start: false` it starts no daemon, so that it can be polled.
    */
-  async explain(uri?: string): Promise<{ state: "ready" | "refused" | "trouble"; message: string; status?: Status }> {
+  async explain(
+    uri?: string,
+    { start = true } = {},
+  ): Promise<{ state: "ready" | "refused" | "trouble"; message: string; status?: Status }> {
+    let status: Status | undefined;
     try {
-      const status = await (await this.#connect()).client.status();
+      const connection = await (start ? this.#connect() : this.#connectIfRunning());
+      status = await connection.client.status();
       const { completion } = status.admission;
       if (!completion.admitted) return { state: "refused", message: completion.reason, status };
+      const excluded = uri && (await this.#check(connection, uri));
+      if (excluded) return { state: "refused", message: excluded, status };
       const last = uri === undefined ? undefined : this.#last.get(uri);
       const { outcome, reason } = last?.suggestion ?? {};
       if (outcome === "refused" && reason && last?.admissionKey === admissionKeyOf(status))
         return { state: "refused", message: reason, status };
-      const trouble = (outcome !== "refused" && reason) || status.warnings[0];
+      const trouble = (outcome !== "refused" && outcome !== "unavailable" && reason) || status.warnings[0];
       if (trouble) return { state: "trouble", message: trouble, status };
       return {
         state: "ready",
@@ -123,7 +135,7 @@ export class Suggestions {
         status,
       };
     } catch (error) {
-      return { state: "trouble", message: messageOf(error) };
+      return { state: "trouble", message: messageOf(error), ...(status && { status }) };
     }
   }
 
@@ -132,17 +144,48 @@ export class Suggestions {
   }
 
   #connect(): Promise<Connection> {
+    return this.#connection ?? this.#keep(GarrisonClient.connect(this.#options));
+  }
+
+  async #connectIfRunning(): Promise<Connection> {
+    if (this.#connection) return this.#connection;
+    const client = await GarrisonClient.connect({ ...this.#options, start: false }).catch((error: unknown) => {
+      throw (error instanceof NoDaemon && this.#startFailure) || error;
+    });
+    // A request for a suggestion may have connected meanwhile.
+    if (this.#connection) client.close();
+    return this.#connection ?? this.#keep(Promise.resolve(client));
+  }
+
+  #keep(connecting: Promise<GarrisonClient>): Promise<Connection> {
     const forget = (): void => {
       this.#connection = undefined;
+      this.#last.clear();
     };
-    if (this.#connection) return this.#connection;
-    this.#connection = GarrisonClient.connect(this.#options).then((client) => ({ client, sessions: new Map() }));
-    // A daemon that cannot start is not tried again at every keystroke.
+    this.#connection = connecting.then((client) => ({ client, sessions: new Map() }));
     this.#connection.then(
-      ({ client }) => client.closed.then(forget),
-      () => setTimeout(forget, RECONNECT_MS).unref(),
+      ({ client }) => {
+        this.#startFailure = undefined;
+        return client.closed.then(forget);
+      },
+      (error: unknown) => {
+        this.#startFailure = error;
+        // A daemon that cannot start is not tried again at every keystroke.
+        setTimeout(forget, RECONNECT_MS).unref();
+      },
     );
     return this.#connection;
+  }
+
+  /** Returns why a document is refused whatever is typed in it. An older daemon cannot say. */
+  async #check(connection: Connection, uri: string): Promise<string | undefined> {
+    const sessionId = await this.#session(connection, uri);
+    try {
+      return (await connection.client.call("_garrison/complete/check", { sessionId, uri })).reason;
+    } catch (error) {
+      if (error instanceof RpcError && error.code === CODE.methodNotFound) return undefined;
+      throw error;
+    }
   }
 
   // Status seals nothing, so asking it at each keystroke does not flood the trail as refusals would.

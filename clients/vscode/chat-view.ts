@@ -1,6 +1,8 @@
+import { basename } from "node:path";
 import * as vscode from "vscode";
+import { type Attachment, activeAttachment, blocksOf } from "./attachments.ts";
 import type { Conversation } from "./conversation.ts";
-import type { FromView, Item, ToView } from "./messages.ts";
+import type { Controls, FromView, Item, ToView, Unsent } from "./messages.ts";
 
 const FRAME_MS = 30;
 
@@ -13,6 +15,8 @@ export class ChatView implements vscode.WebviewViewProvider {
   #shown: readonly Item[] | undefined;
   #frame: NodeJS.Timeout | undefined;
   #focus = false;
+  #attachments: Attachment[] = [];
+  #unsent: Unsent | undefined;
 
   constructor(extension: vscode.Uri, conversation: Conversation) {
     this.#media = vscode.Uri.joinPath(extension, "media");
@@ -36,6 +40,24 @@ export class ChatView implements vscode.WebviewViewProvider {
     this.update();
   }
 
+  /** Attaches the active editor's selection, or else its file, to the next message. */
+  attach(): void {
+    const added = activeAttachment();
+    if (added) this.#attachments = [...this.#attachments.filter(({ uri }) => uri !== added.uri), added];
+    this.update();
+  }
+
+  async send(text: string): Promise<void> {
+    const attachments = this.#attachments;
+    const blocks = blocksOf(attachments);
+    this.#attachments = [];
+    const reason = typeof blocks === "string" ? blocks : await this.#conversation.send(text, blocks);
+    if (reason === undefined) return;
+    this.#attachments = [...attachments, ...this.#attachments];
+    this.#unsent = { text, reason };
+    this.update();
+  }
+
   /** A stream's many chunks go out a frame at a time. */
   update(): void {
     this.#frame ??= setTimeout(() => this.#post(), FRAME_MS);
@@ -45,26 +67,58 @@ export class ChatView implements vscode.WebviewViewProvider {
     this.#frame = undefined;
     const shown = this.#shown;
     if (!this.#view || !shown) return;
-    const { transcript, busy } = this.#conversation;
-    const { items, plan } = transcript;
+    const { items, busy, session } = this.#conversation;
     const changed = [...items.entries()].filter(([index, item]) => shown[index] !== item);
-    const message: ToView = { length: items.length, changed, plan, busy, focus: this.#focus };
+    const message: ToView = {
+      length: items.length,
+      changed,
+      plan: session.transcript.plan,
+      busy,
+      focus: this.#focus,
+      controls: this.#controls(),
+      unsent: this.#unsent,
+    };
     void this.#view.webview.postMessage(message);
     this.#shown = [...items];
     this.#focus = false;
+    this.#unsent = undefined;
+    const severalFolders = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
+    this.#view.description = severalFolders && session.stored ? basename(session.stored.cwd) : "";
     const value = items.filter((item) => "choices" in item && item.choices?.length).length;
     this.#view.badge = { value, tooltip: value > 0 ? "Garrison is waiting for you" : "" };
   }
 
+  #controls(): Controls {
+    const { commands = [], modes, modeId, model, context, cost } = this.#conversation.session.state;
+    const active = activeAttachment();
+    const modeOptions = modes.map(({ id, name, description }) => ({ id, label: name, about: description }));
+    return {
+      commands,
+      mode: modeId === undefined ? undefined : { current: modeId, options: modeOptions },
+      model: model && {
+        current: model.currentValue,
+        options: model.options.map(({ value, description }) => ({ id: value, label: value, about: description })),
+      },
+      usage: [context?.text, cost].filter(Boolean).join(" · "),
+      nearlyFull: context?.nearlyFull ?? false,
+      attachments: this.#attachments.map(({ name }) => name),
+      attachable: this.#attachments.some(({ uri }) => uri === active?.uri) ? undefined : active?.name,
+    };
+  }
+
   #receive(message: FromView): void {
-    if (message.type === "send") void this.#conversation.send(message.text);
-    else if (message.type === "choose") this.#conversation.choose(message.index, message.id);
+    if (message.type === "send") void this.send(message.text);
+    else if (message.type === "choose") this.#conversation.choose(message.index, message.id, message.reason);
+    else if (message.type === "select") void this.#conversation.select(message.what, message.id);
     else if (message.type === "cancel") this.#conversation.cancel();
+    else if (message.type === "attach") this.attach();
+    else if (message.type === "detach") this.#attachments = this.#attachments.toSpliced(message.index, 1);
     else {
       this.#shown = [];
-      void this.#conversation.restore();
-      this.update();
+      void this.#conversation.open();
     }
+    // An answer to a selection comes from the daemon, and until then the page shows what was chosen.
+    if (message.type !== "select") this.update();
   }
 
   #page(webview: vscode.Webview): string {
@@ -81,11 +135,17 @@ export class ChatView implements vscode.WebviewViewProvider {
 </head>
 <body>
 <main id="items" role="log" aria-label="Conversation" tabindex="0"></main>
-<p id="welcome">Ask about this folder, or for a change. Your policy decides what the model may see and do.<br><br><code>/save</code> keeps what a session worked out.</p>
+<p id="welcome">Ask about this folder, or for a change. Your policy decides what the model may see and do.<br><br>Type <code>/</code> for commands.</p>
 <details id="plan" open hidden><summary id="plan-title"></summary><ul id="plan-entries"></ul></details>
 <footer>
-<textarea id="message" rows="2" aria-label="Message" placeholder="Ask Garrison"></textarea>
-<div><span id="hint" role="status"></span><button id="cancel" class="secondary" hidden>Cancel</button><button id="send">Send</button></div>
+<p id="unsent" class="warning" role="alert" hidden></p>
+<ul id="commands" role="listbox" aria-label="Commands" hidden></ul>
+<div id="box">
+<div id="attachments"></div>
+<textarea id="message" rows="2" aria-label="Message" aria-controls="commands" aria-autocomplete="list" placeholder="Ask Garrison, or type / for commands"></textarea>
+<div id="choices"><select id="mode" aria-label="Mode" hidden></select><select id="model" aria-label="Model" hidden></select><button id="cancel" class="secondary" hidden>Cancel</button><button id="send">Send</button></div>
+</div>
+<div id="state"><span id="hint" role="status"></span><span id="usage"></span></div>
 </footer>
 <script nonce="${nonce}" src="${address("chat.js")}"></script>
 </body>

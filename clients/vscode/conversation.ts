@@ -1,70 +1,118 @@
-import type { PromptResult } from "../../protocol/methods/session.ts";
-import type { PermissionChoice, PermissionRequest, SessionUpdate } from "../../protocol/methods/update.ts";
-import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
+import type { ContentBlock, ModeId, PromptResult } from "../../protocol/methods/session.ts";
+import type { PermissionAnswer, PermissionRequest } from "../../protocol/methods/update.ts";
+import { CODE, DECISION_CODE, RpcError } from "../../protocol/rpc/errors.ts";
+import { onAbort } from "../../system/abort.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { TurnListener } from "../sdk/client.ts";
 import { STOP_MESSAGES } from "../sdk/turn-text.ts";
-import type { Choice } from "./messages.ts";
-import { Session, type SessionConnection, type SessionOptions } from "./session.ts";
-import { Transcript } from "./transcript.ts";
+import type { ChoicesItem, Item } from "./messages.ts";
+import { type HeldSession, Session, type SessionOptions, type StoredSession } from "./session.ts";
 
-export interface ConversationOptions extends SessionOptions {
-  readonly onChange: () => void;
-  readonly onTurnEnd: () => void;
-}
+const AFTER_A_CRASH: ChoicesItem = {
+  type: "choices",
+  text: "The last turn was interrupted.",
+  choices: [
+    { id: "resume", label: "Resume" },
+    { id: "abandon", label: "Abandon" },
+  ],
+};
+const IN_WORDS: Readonly<Record<number, string>> = {
+  [CODE.turnRunning]: "Another client is taking a turn in this session. Try again when it has ended.",
+  [DECISION_CODE.turn_interrupted]: "Nothing was sent. Resume or abandon the interrupted turn first.",
+};
 
 /**
- * A Conversation holds one session's turns, across restarts of the daemon and the editor. A failure becomes an item,
- * never a rejection.
+ * A Conversation takes the turns of the session that the chat shows. A failure becomes an item or a reason, never a
+ * rejection.
  */
 export class Conversation {
-  transcript = new Transcript();
-  readonly #options: ConversationOptions;
-  readonly #choiceHandlers = new Map<number, (id: string) => void>();
-  readonly #session: Session;
-  #work: { readonly stop: AbortController; readonly done: Promise<void> } | undefined;
+  session: Session;
+  readonly #options: SessionOptions;
+  readonly #approvals = new Map<number, (id: string, reason?: string) => void>();
+  #work: { readonly stop: AbortController; readonly done: Promise<unknown> } | undefined;
+  /** This holds the session of the turn that is running. */
+  #running: HeldSession | undefined;
 
-  /** This is the connection of the turn that is running. */
-  #running: SessionConnection | undefined;
-
-  constructor(options: ConversationOptions) {
+  constructor(options: SessionOptions, stored: StoredSession | undefined) {
     this.#options = options;
-    this.#session = new Session(options);
+    this.session = new Session(options, stored);
   }
 
   get busy(): boolean {
     return this.#work !== undefined;
   }
 
-  /** Brings back the stored session, if there is one. */
-  async restore(): Promise<void> {
-    if (this.#session.isDetached) await this.#run(() => this.#open());
+  /** These are the transcript's items, and then the buttons of an interrupted turn or an open question. */
+  get items(): readonly Item[] {
+    const { transcript, interrupted, question } = this.session;
+    if (this.busy) return transcript.items;
+    if (interrupted) return [...transcript.items, AFTER_A_CRASH];
+    const choices = (question?.choices ?? []).map((label) => ({ id: label, label }));
+    return choices.length > 0 ? [...transcript.items, { type: "choices", choices }] : transcript.items;
   }
 
-  send(text: string): Promise<void> {
-    return this.#run(async (signal) => {
-      // The message is added after any replay, and even if nothing can be reached, so that the words are not lost.
-      const connection = await this.#open().finally(() => this.transcript.add({ type: "user", text }));
-      await this.#turn(connection, signal, (listener) =>
-        connection.client.prompt(connection.sessionId, text, listener),
-      );
-    });
+  /** Brings back the stored session or opens a new one, so that its mode and model are known before a message. */
+  async open(): Promise<void> {
+    const { session } = this;
+    await session.open().catch((error: unknown) => this.#warn(session, error));
   }
 
-  choose(index: number, id: string): void {
-    this.#choiceHandlers.get(index)?.(id);
+  /** Sends a message. If it is held back, this returns the reason, so that the user can have the words again. */
+  async send(text: string, attachments: readonly ContentBlock[] = []): Promise<string | undefined> {
+    if (this.busy) return "A turn is running. Send this once it has ended.";
+    const prompt: ContentBlock[] = [{ type: "text", text }, ...attachments];
+    return this.#run((session, signal) =>
+      session
+        .holding(async (held) => {
+          const unknown = await session.state.unknownCommand(text);
+          if (unknown) return `${unknown} To send it as a prompt, put a word before it.`;
+          const { items } = session.transcript;
+          const at = items.length;
+          for (const block of prompt) session.transcript.prompt(block, held.cwd);
+          try {
+            await this.#turn(held, signal, (listener) => held.client.prompt(held.sessionId, prompt, listener));
+          } catch (error) {
+            if (!(error instanceof RpcError && error.code === CODE.unknownSession))
+              return this.#afterFailure(error, text);
+            items.splice(at, 1);
+            throw error;
+          }
+          return undefined;
+        })
+        .catch(inWords),
+    );
+  }
+
+  choose(index: number, id: string, reason?: string): void {
+    const item = this.items[index];
+    this.#approvals.get(index)?.(id, reason);
+    if (item?.type !== "choices" || !item.choices.some((choice) => choice.id === id)) return;
+    const { session } = this;
+    const sending = item === AFTER_A_CRASH ? this.#settle(id === "resume") : this.send(id);
+    void sending.then((unsent) => unsent && this.#warn(session, new Error(unsent)));
+  }
+
+  /** Sets the mode at once, or the model from the next turn on. */
+  async select(what: "mode" | "model", id: string): Promise<void> {
+    const { session } = this;
+    await session
+      .holding<unknown>(({ client, sessionId }) =>
+        what === "mode" ? client.setMode(sessionId, id as ModeId) : client.setModel(sessionId, id),
+      )
+      .catch((error: unknown) => this.#warn(session, error));
   }
 
   cancel(): void {
     this.#work?.stop.abort();
   }
 
-  async reset(): Promise<void> {
+  /** Ends any turn, and goes to an earlier session, or else to a new one. */
+  async switchTo(stored?: StoredSession): Promise<void> {
     await this.close();
-    this.#session.forget();
-    this.#choiceHandlers.clear();
-    this.transcript = new Transcript();
+    this.session = new Session(this.#options, stored);
+    this.#options.store(stored);
     this.#options.onChange();
+    await this.open();
   }
 
   async close(): Promise<void> {
@@ -73,126 +121,110 @@ export class Conversation {
     if (running) await running.client.call("session/close", { sessionId: running.sessionId }).catch(() => {});
     this.cancel();
     await this.#work?.done;
-    this.#session.close();
+    this.session.close();
   }
 
-  async #run(work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
-    if (this.#work) return;
-    this.#clearChoices();
+  #run(work: (session: Session, signal: AbortSignal) => Promise<string | undefined>): Promise<string | undefined> {
+    const { session } = this;
     const stop = new AbortController();
-    const done = work(stop.signal).then(
-      () => this.#finish(),
-      (error: unknown) => {
-        this.transcript.add({ type: "error", text: messageOf(error) });
-        this.#finish();
-      },
-    );
+    const done = work(session, stop.signal).finally(() => {
+      this.#work = undefined;
+      session.transcript.stopOpenCalls();
+      this.#options.onChange();
+    });
     this.#work = { stop, done };
     this.#options.onChange();
-    await done;
+    return done;
   }
 
-  #finish(): void {
-    this.#work = undefined;
-    this.#running = undefined;
-    this.transcript.stopOpenCalls();
-    if (this.#session.interrupted) {
-      const choices = ["Resume", "Abandon"].map((label) => ({ id: label, label }));
-      const index = this.transcript.add({ type: "choices", text: "The last turn was interrupted.", choices });
-      this.#showChoices(index, choices, (id) => void this.#run((signal) => this.#recover(id === "Resume", signal)));
-    }
-    this.#options.onChange();
-    this.#options.onTurnEnd();
-  }
-
-  async #recover(resume: boolean, signal: AbortSignal): Promise<void> {
-    const connection = await this.#open();
-    const { client, sessionId } = connection;
-    if (!this.#session.interrupted) return;
-    if (resume) await this.#turn(connection, signal, (listener) => client.resume(sessionId, listener));
-    else {
-      await client.call("_garrison/session/abandon", { sessionId });
-      this.#session.interrupted = false;
-    }
+  /** Resumes or abandons an interrupted turn, unless another client has done so. */
+  #settle(resume: boolean): Promise<string | undefined> {
+    return this.#run((session, signal) =>
+      session
+        .holding(async (held) => {
+          const { client, sessionId } = held;
+          if (!session.interrupted) return undefined;
+          if (resume) await this.#turn(held, signal, (listener) => client.resume(sessionId, listener));
+          else await client.call("_garrison/session/abandon", { sessionId });
+          session.interrupted = false;
+          return undefined;
+        })
+        .catch((error: unknown) => this.#afterFailure(error)),
+    );
   }
 
   async #turn(
-    connection: SessionConnection,
+    held: HeldSession,
     signal: AbortSignal,
     start: (listener: TurnListener) => Promise<PromptResult>,
   ): Promise<void> {
+    const { session } = this;
     this.#options.onChange();
-    const onUpdate = (update: SessionUpdate): void => this.#show(update, connection);
-    this.#running = connection;
-    let result: PromptResult;
+    this.#running = held;
     try {
       signal.throwIfAborted();
-      result = await start({ signal, onUpdate, onPermission: (...asked) => this.#approve(connection.cwd, ...asked) });
+      const { stopReason, _meta } = await start({
+        signal,
+        onUpdate: (update) => session.show(update),
+        onPermission: (request, unwanted) => this.#approve(held.cwd, request, unwanted),
+      });
+      const { command, question } = _meta.garrison;
+      if (command === undefined || command === "abandon") session.interrupted = false;
+      if (command === undefined || command === "clear") session.question = question;
+      const ending = STOP_MESSAGES[stopReason];
+      if (ending) session.transcript.add({ type: "info", text: ending });
     } catch (error) {
-      if (error === signal.reason) return void this.transcript.add({ type: "info", text: "Cancelled." });
-      // A resumed turn that then failed has ended; a refused one is still on offer.
-      if (error instanceof RpcError && error.code === CODE.turnFailed) this.#session.interrupted = false;
-      if (!this.#session.isDetached) throw error;
-      // The daemon went away, and its store knows how far the turn got.
-      await this.#open();
-      if (this.#session.interrupted) return;
-      throw error;
+      if (error !== signal.reason && Object(error).code !== CODE.cancelled) throw error;
+      session.transcript.add({ type: "info", text: "Cancelled." });
+    } finally {
+      this.#running = undefined;
     }
-    this.#session.interrupted = false;
-    const ending = STOP_MESSAGES[result.stopReason];
-    if (ending) this.transcript.add({ type: "info", text: ending });
-    const choices = result._meta.garrison.question?.choices?.map((label) => ({ id: label, label })) ?? [];
-    if (choices.length > 0)
-      this.#showChoices(this.transcript.add({ type: "choices", choices }), choices, (id) => void this.send(id));
   }
 
-  #approve(root: string, { toolCall, options }: PermissionRequest, unwanted: AbortSignal): Promise<PermissionChoice> {
-    const { transcript } = this;
+  /** Shows why a turn failed. It returns a reason instead if the daemon has no trace of the message `text`. */
+  async #afterFailure(error: unknown, text?: string): Promise<string | undefined> {
+    const { session } = this;
+    const { code } = Object(error);
+    // A resumed turn that then failed has ended; a refused one is still on offer.
+    if (code === CODE.turnFailed) [session.interrupted, session.question] = [false, undefined];
+    if (code === CODE.internal || code === DECISION_CODE.turn_interrupted) {
+      // The daemon may have gone away, and its store knows how far the turn got.
+      const reloaded = await session.reload().catch(() => undefined);
+      const stored = session.transcript.items.findLast((item) => item.type === "user");
+      if (reloaded && text !== undefined && (code !== CODE.internal || stored?.text !== text)) return inWords(error);
+      if (reloaded && session.interrupted) return undefined;
+    }
+    this.#warn(session, error);
+    return undefined;
+  }
+
+  #approve(root: string, { toolCall, options }: PermissionRequest, unwanted: AbortSignal): Promise<PermissionAnswer> {
+    const { transcript } = this.session;
     const index = transcript.call(toolCall, root);
+    transcript.setChoices(
+      index,
+      options.map(({ optionId, name }) => ({ id: optionId, label: name })),
+    );
+    this.#options.onChange();
     return new Promise((resolve) => {
-      const choices = options.map(({ optionId, name }) => ({ id: optionId, label: name }));
-      const answer = (id: string): void => {
-        this.#choiceHandlers.delete(index);
+      const answer = (id: string, reason?: string): void => {
+        this.#approvals.delete(index);
         transcript.setChoices(index);
         this.#options.onChange();
-        resolve(id as PermissionChoice);
+        const optionId = options.find((option) => option.optionId === id)?.optionId ?? "reject_once";
+        resolve({ optionId, reason: (optionId === "reject_once" && reason?.trim()) || undefined });
       };
-      this.#showChoices(index, choices, answer);
-      if (unwanted.aborted) answer("reject_once");
-      unwanted.addEventListener("abort", () => answer("reject_once"), { once: true });
-      this.#options.onChange();
+      this.#approvals.set(index, answer);
+      onAbort(unwanted, () => answer("reject_once"));
     });
   }
 
-  #showChoices(index: number, choices: readonly Choice[], answer: (id: string) => void): void {
-    this.transcript.setChoices(index, choices);
-    this.#choiceHandlers.set(index, (id) => choices.some((choice) => choice.id === id) && answer(id));
-  }
-
-  #clearChoices(): void {
-    for (const index of this.#choiceHandlers.keys()) this.transcript.setChoices(index);
-    this.#choiceHandlers.clear();
-  }
-
-  async #open(): Promise<SessionConnection> {
-    // Updates are held until it is known whether they are a history, which replaces what is shown.
-    let early: SessionUpdate[] | undefined = [];
-    const { connection, loaded, notice } = await this.#session.open((update) => {
-      if (early) early.push(update);
-      else this.#show(update, connection);
-    });
-    if (loaded) {
-      this.#choiceHandlers.clear();
-      this.transcript = new Transcript();
-    }
-    for (const update of early) this.#show(update, connection);
-    early = undefined;
-    if (notice) this.transcript.add({ type: "warning", text: notice });
-    return connection;
-  }
-
-  #show(update: SessionUpdate, { cwd }: SessionConnection): void {
-    this.transcript.show(update, cwd);
+  #warn(session: Session, error: unknown): void {
+    session.transcript.add({ type: "warning", text: inWords(error) });
     this.#options.onChange();
   }
+}
+
+function inWords(error: unknown): string {
+  return (error instanceof RpcError && IN_WORDS[error.code]) || messageOf(error);
 }

@@ -1,35 +1,48 @@
 import * as vscode from "vscode";
 import type { Launch } from "../sdk/socket.ts";
 import { Suggestions } from "../sdk/suggestions.ts";
+import { BUFFERS } from "./buffers.ts";
 import { ChatView } from "./chat-view.ts";
 import { Conversation } from "./conversation.ts";
 import { DOCUMENTS, GhostText } from "./ghost-text.ts";
 import { findLaunch } from "./launch.ts";
 import type { StoredSession } from "./session.ts";
+import { pickSession } from "./session-picker.ts";
 import { StatusItem } from "./status-item.ts";
 
 export function activate(context: vscode.ExtensionContext): void {
   const suggestions = new Suggestions({ launch, folders });
   const status = new StatusItem(suggestions);
   const refresh = (): void => void status.refresh();
-  const conversation = new Conversation({
-    connect: { launch },
-    root,
-    stored: context.workspaceState.get<StoredSession>("session"),
-    store: (session) => void context.workspaceState.update("session", session),
-    onChange: () => chat.update(),
-    onTurnEnd: refresh,
-  });
+  const conversation = new Conversation(
+    {
+      connect: { launch, buffers: BUFFERS },
+      root,
+      store: (session) => void context.workspaceState.update("session", session),
+      onChange: () => chat.update(),
+    },
+    context.workspaceState.get<StoredSession>("session"),
+  );
   const chat: ChatView = new ChatView(context.extensionUri, conversation);
   const commands: Record<string, () => unknown> = {
     "garrison.explain": () => status.explain(),
     "garrison.openChat": () => chat.reveal(),
     "garrison.cancel": () => conversation.cancel(),
-    "garrison.newSession": () => Promise.all([conversation.reset(), chat.reveal()]),
+    "garrison.newSession": () => Promise.all([conversation.switchTo(), chat.reveal()]),
+    "garrison.sessions": async () => {
+      const chosen = await pickSession(conversation.session, folders());
+      if (!chosen) return;
+      const isRunning = conversation.busy && chosen.sessionId === conversation.session.stored?.sessionId;
+      await Promise.all([isRunning || conversation.switchTo(chosen), chat.reveal()]);
+    },
+    "garrison.attach": () => {
+      chat.attach();
+      return chat.reveal();
+    },
     "garrison.saveContext": () =>
       conversation.busy
         ? void vscode.window.showInformationMessage("A turn is running. Save the context once it has ended.")
-        : Promise.all([conversation.send("/save"), chat.reveal()]),
+        : Promise.all([chat.send("/save"), chat.reveal()]),
   };
 
   context.subscriptions.push(
@@ -40,11 +53,12 @@ export function activate(context: vscode.ExtensionContext): void {
       webviewOptions: { retainContextWhenHidden: true },
     }),
     vscode.window.onDidChangeActiveTextEditor(refresh),
-    vscode.window.onDidChangeWindowState(({ focused }) => focused && refresh()),
+    vscode.window.onDidChangeActiveTextEditor(() => chat.update()),
+    vscode.window.onDidChangeTextEditorSelection(() => chat.update()),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("garrison") && refresh()),
     { dispose: () => Promise.all([suggestions.close(), conversation.close()]) },
   );
-  refresh();
+  void status.refresh({ start: true });
 }
 
 function folders(): string[] {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { SENT_EACH_SIDE } from "../sdk/document.ts";
-import type { Suggestions } from "../sdk/suggestions.ts";
+import { DEBOUNCE_MS, type Suggestions } from "../sdk/suggestions.ts";
 
 const NOTICE_MS = 15_000;
 
@@ -36,7 +36,7 @@ export class GhostText implements vscode.InlineCompletionItemProvider {
     const { version } = document;
     const isStale = (): boolean => token.isCancellationRequested || document.version !== version;
     if (triggerKind === vscode.InlineCompletionTriggerKind.Automatic)
-      await sleep(vscode.workspace.getConfiguration("garrison.suggestions").get("debounceMs", 150));
+      await sleep(vscode.workspace.getConfiguration("garrison.suggestions").get("debounceMs", DEBOUNCE_MS));
     if (isStale()) return [];
 
     const unwanted = new AbortController();

@@ -11,8 +11,14 @@ export interface Diff {
   readonly lines: readonly string[];
 }
 
+export interface UserItem {
+  readonly type: "user";
+  readonly text: string;
+  readonly attachments?: readonly string[];
+}
+
 export interface TextItem {
-  readonly type: "user" | "answer" | "thought" | "info" | "warning" | "error";
+  readonly type: "answer" | "thought" | "info" | "warning";
   readonly text: string;
 }
 
@@ -34,11 +40,34 @@ export interface ChoicesItem {
   readonly choices: readonly Choice[];
 }
 
-export type Item = TextItem | CallItem | ChoicesItem;
+export type Item = UserItem | TextItem | CallItem | ChoicesItem;
 
 export interface PlanEntry {
   readonly content: string;
   readonly status: "pending" | "in_progress" | "completed";
+}
+
+export interface Selector {
+  readonly current: string;
+  readonly options: readonly (Choice & { readonly about?: string | undefined })[];
+}
+
+/** This is what stands round the message box. */
+export interface Controls {
+  readonly commands: readonly { readonly name: string; readonly description: string }[];
+  readonly mode: Selector | undefined;
+  readonly model: Selector | undefined;
+  readonly usage: string;
+  readonly nearlyFull: boolean;
+  readonly attachments: readonly string[];
+  /** This names the open file or its selection, which one click attaches. */
+  readonly attachable: string | undefined;
+}
+
+/** This is a message that was not sent, and goes back into the box. */
+export interface Unsent {
+  readonly text: string;
+  readonly reason: string;
 }
 
 export interface ToView {
@@ -48,9 +77,13 @@ export interface ToView {
   readonly plan: readonly PlanEntry[];
   readonly busy: boolean;
   readonly focus: boolean;
+  readonly controls: Controls;
+  readonly unsent: Unsent | undefined;
 }
 
 export type FromView =
-  | { readonly type: "ready" | "cancel" }
+  | { readonly type: "ready" | "cancel" | "attach" }
+  | { readonly type: "detach"; readonly index: number }
+  | { readonly type: "select"; readonly what: "mode" | "model"; readonly id: string }
   | { readonly type: "send"; readonly text: string }
-  | { readonly type: "choose"; readonly index: number; readonly id: string };
+  | { readonly type: "choose"; readonly index: number; readonly id: string; readonly reason?: string | undefined };

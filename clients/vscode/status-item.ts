@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import type { Suggestions } from "../sdk/suggestions.ts";
-import { isEnabled, withoutLinks } from "./ghost-text.ts";
+import { DOCUMENTS, isEnabled, withoutLinks } from "./ghost-text.ts";
 
+const POLL_MS = 2000;
 const LABELS = {
   ready: "$(shield) Garrison",
   off: "$(circle-slash) Garrison: off",
@@ -19,7 +20,10 @@ interface SuggestionState {
 export class StatusItem {
   readonly #item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right, 100);
   readonly #suggestions: Suggestions;
+  /** Nothing tells a client that the daemon has come or gone, or that the policy has changed. */
+  readonly #poll = setInterval(() => this.#waiting === 0 && void this.refresh(), POLL_MS);
   #asked = 0;
+  #waiting = 0;
 
   constructor(suggestions: Suggestions) {
     this.#suggestions = suggestions;
@@ -29,9 +33,12 @@ export class StatusItem {
     this.#item.show();
   }
 
-  async refresh(): Promise<SuggestionState> {
+  /** It starts a daemon only with `start`, so that one that the user has stopped stays stopped. */
+  async refresh({ start = false } = {}): Promise<SuggestionState> {
     const mine = ++this.#asked;
-    const current = await this.#currentState(vscode.window.activeTextEditor?.document);
+    this.#waiting++;
+    const current = await this.#currentState(vscode.window.activeTextEditor?.document, start);
+    this.#waiting--;
     // An answer about the last document may come after the one about this.
     if (mine !== this.#asked) return current;
     this.#item.text = LABELS[current.state];
@@ -42,7 +49,7 @@ export class StatusItem {
   }
 
   async explain(): Promise<void> {
-    const { state, message } = await this.refresh();
+    const { state, message } = await this.refresh({ start: true });
     const text = withoutLinks(message);
     // Without a button, a notification shows only its first line.
     const action = state === "off" || state === "unavailable" ? "Open Settings" : "Close";
@@ -54,10 +61,11 @@ export class StatusItem {
   }
 
   dispose(): void {
+    clearInterval(this.#poll);
     this.#item.dispose();
   }
 
-  async #currentState(document: vscode.TextDocument | undefined): Promise<SuggestionState> {
+  async #currentState(document: vscode.TextDocument | undefined, start: boolean): Promise<SuggestionState> {
     if (!isEnabled(document))
       return { state: "off", message: "Suggestions are off here. Turn on the setting garrison.suggestions.enabled." };
     if (!vscode.workspace.getConfiguration("editor", document).get("inlineSuggest.enabled", true))
@@ -65,7 +73,8 @@ export class StatusItem {
         state: "off",
         message: "The editor hides ghost text. Turn on the setting editor.inlineSuggest.enabled.",
       };
-    const { state, message, status } = await this.#suggestions.explain(document?.uri.toString());
+    const uri = document && vscode.languages.match(DOCUMENTS, document) > 0 ? document.uri.toString() : undefined;
+    const { state, message, status } = await this.#suggestions.explain(uri, { start });
     if (!status) return { state: "unavailable", message };
     if (state !== "ready") return { state, message };
     const provider = status.providers.find(({ usedFor }) => usedFor.includes("completion"));

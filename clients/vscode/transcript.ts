@@ -1,24 +1,21 @@
+import type { ContentBlock } from "../../protocol/methods/session.ts";
 import type { SessionUpdate, ToolCallView } from "../../protocol/methods/update.ts";
-import { blockText, diffOf } from "../sdk/turn-text.ts";
+import { attachmentName, blockText, changesOf, commandOf, diffOf, outputOf } from "../sdk/turn-text.ts";
 import type { CallItem, Choice, Item, PlanEntry } from "./messages.ts";
 
 const OUTPUT_CHARS = 20_000;
-const ITEM_TYPES = {
-  user_message_chunk: "user",
-  agent_message_chunk: "answer",
-  agent_thought_chunk: "thought",
-} as const;
 
 /**
- * A Transcript holds what the chat view shows. An item is replaced, never changed, so the view can tell what is new.
+ * A Transcript holds what the chat view shows, in the same way whether it is live or replayed. An item is replaced,
+ * never changed, so the view can tell what is new.
  */
 export class Transcript {
   readonly items: Item[] = [];
   plan: readonly PlanEntry[] = [];
-  readonly #calls = new Map<string, number>();
+  readonly #calls = new Map<string, { readonly index: number; readonly view: ToolCallView }>();
 
-  add(item: Item): number {
-    return this.items.push(item) - 1;
+  add(item: Item): void {
+    this.items.push(item);
   }
 
   show(update: SessionUpdate, root: string): void {
@@ -28,29 +25,53 @@ export class Transcript {
       this.call(update, root);
     } else if (update.sessionUpdate === "plan") this.plan = update.entries;
     else if (update.sessionUpdate === "notice") this.add({ type: update.severity, text: update.title });
+    else if (update.sessionUpdate === "user_message_chunk") this.prompt(update.content, root);
     else if ("content" in update) {
-      const type = ITEM_TYPES[update.sessionUpdate];
+      const type = update.sessionUpdate === "agent_message_chunk" ? "answer" : "thought";
       const text = blockText(update.content);
       const last = this.items.at(-1);
-      if (last?.type === type && type !== "user") this.items[this.items.length - 1] = { type, text: last.text + text };
+      if (last?.type === type) this.items[this.items.length - 1] = { type, text: last.text + text };
       else this.add({ type, text });
     }
   }
 
-  /** Adds or updates a call, and returns its index. */
+  /** Adds one block of a prompt. An attachment joins the words before it. */
+  prompt(block: ContentBlock, root: string): void {
+    if (block.type === "text") return void this.add({ type: "user", text: block.text });
+    if (this.items.at(-1)?.type !== "user") this.add({ type: "user", text: "" });
+    const last = this.items.at(-1);
+    const name = attachmentName(block.type === "resource" ? block.resource.uri : block.uri, root);
+    if (last?.type === "user")
+      this.items[this.items.length - 1] = { ...last, attachments: [...(last.attachments ?? []), name] };
+  }
+
+  /** Adds a call, or updates it with what has changed, and returns its index. */
   call(update: ToolCallView, root: string): number {
-    const index = this.#calls.get(update.toolCallId) ?? this.items.length;
-    const before = this.items[index];
-    this.items[index] = callItem(before?.type === "call" ? before : undefined, update, root);
-    this.#calls.set(update.toolCallId, index);
+    const earlier = this.#calls.get(update.toolCallId);
+    const index = earlier?.index ?? this.items.length;
+    const view = { ...earlier?.view, ...update };
+    const before = this.items[index] as CallItem | undefined;
+    const diffs = changesOf(update).map((change) => diffOf(change, root, "@"));
+    const output = outputOf(view).join("\n");
+    this.items[index] = {
+      type: "call",
+      title: view.title ?? "A tool call",
+      status: view._meta?.garrison.denied ? "denied" : (view.status ?? "pending"),
+      input: inputOf(view),
+      output: output.length > OUTPUT_CHARS ? `…${output.slice(-OUTPUT_CHARS)}` : output,
+      diffs: diffs.length > 0 ? diffs : (before?.diffs ?? []),
+      choices: before?.choices,
+    };
+    // The item has the diffs, so the files' whole texts need not be kept.
+    const content = (view.content ?? []).filter(({ type }) => type !== "diff");
+    this.#calls.set(update.toolCallId, { index, view: { ...view, content } });
     return index;
   }
 
-  /** Sets an item's buttons, or takes them away. */
+  /** Sets a call's buttons, or takes them away. */
   setChoices(index: number, choices?: readonly Choice[]): void {
     const item = this.items[index];
     if (item?.type === "call") this.items[index] = { ...item, choices };
-    if (item?.type === "choices") this.items[index] = { ...item, choices: choices ?? [] };
   }
 
   /** Once no turn runs, no call may look as if it did. */
@@ -62,25 +83,8 @@ export class Transcript {
   }
 }
 
-/** Returns a call as the view shows it, after an update that gives only what has changed. */
-function callItem(before: CallItem | undefined, update: ToolCallView, root: string): CallItem {
-  const content = update.content ?? [];
-  const diffs = content.flatMap((each) => (each.type === "diff" ? [diffOf(each, root, "@")] : []));
-  const output = content.flatMap((each) => (each.type === "content" ? [each.content.text] : [])).join("\n");
-  return {
-    type: "call",
-    title: update.title ?? before?.title ?? "A tool call",
-    status: update._meta?.garrison.denied ? "denied" : (update.status ?? before?.status ?? "pending"),
-    input: inputOf(update) ?? before?.input,
-    output: (output.length > OUTPUT_CHARS ? `…${output.slice(-OUTPUT_CHARS)}` : output) || before?.output,
-    diffs: diffs.length > 0 ? diffs : (before?.diffs ?? []),
-    choices: before?.choices,
-  };
-}
-
-// The input is never cut, since a title may be and this is what the user approves.
-function inputOf({ kind, rawInput }: ToolCallView): string | undefined {
-  if (rawInput === undefined || (kind !== "execute" && kind !== "other")) return undefined;
-  const { command } = Object(rawInput);
-  return kind === "execute" && typeof command === "string" ? command : JSON.stringify(rawInput, null, 2);
+/** Returns the whole input, since a title may be cut and this is what the user approves. */
+function inputOf(call: ToolCallView): string | undefined {
+  const hasArguments = call.kind === "other" && Object.keys(Object(call.rawInput)).length > 0;
+  return commandOf(call) ?? (hasArguments ? JSON.stringify(call.rawInput, null, 2) : undefined);
 }

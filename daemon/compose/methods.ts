@@ -32,7 +32,7 @@ export interface Services {
 /** Lists every method that the socket serves. Each handler gets only the parts that it names. */
 export function listMethods(
   { config, installId, trail, shipper }: Storage,
-  { policies, changes, poller, hub, budgets, copies }: Governance,
+  { policies, changes, poller, hub, budgets, copies, documents }: Governance,
   { sessions, eraser, routes, directives, contexts }: Turns,
   { admission, completions, gateway, providerStatus, stop }: Services,
 ): Handler[] {
@@ -57,7 +57,7 @@ export function listMethods(
     ...daemonHandlers(() => reportStatus(sources), stop),
     ...sessionHandlers(sessions, completions),
     ...erasureHandlers(eraser),
-    ...completionHandlers(sessions, completions),
+    ...completionHandlers(sessions, completions, documents),
     ...copyHandlers(sessions, copies),
     ...directiveHandlers(sessions, directives),
     ...contextHandlers(sessions, contexts),

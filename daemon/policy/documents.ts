@@ -75,6 +75,13 @@ export class Documents {
     return named.scheme === "file:" ? OUTSIDE : unlessNoExclusions(scope, UNKNOWN);
   }
 
+  /** Returns what the content gate would refuse a document's completions for, before any text is known. */
+  preview(session: Session, uri: string): Withheld | undefined {
+    const policy = policyForDocument(session, uri);
+    const withheld = policy && this.judgeDocument({ session, policy }, uri);
+    return withheld === OUTSIDE || policy?.parsed.content.mode === "enforce" ? withheld : undefined;
+  }
+
   /** Judges a file that the user attached on purpose, which may lie anywhere. */
   judgeAttachment(scope: DocumentScope, uri: string): Withheld | undefined {
     const found = locateAttachment(scope.session.cwd, uri);

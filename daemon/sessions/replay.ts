@@ -1,5 +1,6 @@
 import type { ContentBlock } from "../../protocol/methods/session.ts";
 import type { SessionUpdate } from "../../protocol/methods/update.ts";
+import { LEFT_OUT } from "../admission/model/filter.ts";
 import { endingOf, parseArguments, viewOf } from "../admission/tool/view.ts";
 import type { AssistantMessage, Delta, ToolCall, ToolMessage, UserMessage, UserPart } from "../conversation/message.ts";
 import { type ShownCall, ToolFailure } from "../conversation/tool.ts";
@@ -39,7 +40,9 @@ export function* replay(sessionId: string, turnRows: TurnRows, remarks: RemarkRo
 }
 
 function promptUpdates({ aside, parts }: UserMessage): SessionUpdate[] {
-  return aside ? [] : parts.map((part) => ({ sessionUpdate: "user_message_chunk", content: toContentBlock(part) }));
+  // The model is told that an attachment was left out, while the user gets a notice that names it.
+  const shown = parts.filter((part) => part.type !== "text" || part.text !== LEFT_OUT.text);
+  return aside ? [] : shown.map((part) => ({ sessionUpdate: "user_message_chunk", content: toContentBlock(part) }));
 }
 
 function answerUpdates({ thought, text }: AssistantMessage): SessionUpdate[] {

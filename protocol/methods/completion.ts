@@ -32,4 +32,12 @@ export const complete = method(
   }),
 ).returns<CompleteResult>();
 
+export const checkDocument = method(
+  "_garrison/complete/check",
+  z.object({ sessionId: z.string(), uri: z.string().max(16_384) }),
+).returns<{
+  /** This says why the document's path would have its completions refused. It is absent if it would not. */
+  readonly reason?: string | undefined;
+}>();
+
 export type CompleteParams = z.output<typeof complete.params>;

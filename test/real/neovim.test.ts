@@ -24,10 +24,12 @@ lua([[
 await('#vim.lsp.get_clients({ bufnr = 0 }) > 0')
 for index = 3, #arg do
   keys(arg[index])
-  await('answers >= ' .. index - 2)
+  if vim.env.KEY_MS then vim.wait(tonumber(vim.env.KEY_MS)) else await('answers >= ' .. index - 2) end
 end
+if vim.env.KEY_MS then await('#' .. GHOST .. ' > 0') end
 local seen = { ghost = lua('return vim.tbl_map(function(mark) return mark[4].virt_text[1][1] end, ' .. GHOST .. ')') }
 seen.unasked = lua([[return vim.fn.execute('messages')]])
+seen.answers = lua('return answers')
 local tick = lua('return vim.b.changedtick')
 keys('<Tab>')
 await('vim.b.changedtick > ' .. tick)
@@ -39,7 +41,10 @@ vim.fn.jobstop(child)
 io.stdout:write(vim.json.encode(seen))
 `;
 
-/** Opens a file with the documented set-up, types each run of keys and awaits its answer, then presses Tab and saves. */
+/**
+ * Opens a file with the documented set-up, types each run of keys and awaits its answer, then presses Tab and saves.
+ * With `KEY_MS` in the environment, it types at that pace instead, and then awaits ghost text.
+ */
 async function typeIn(rig, path, content, ...keys) {
   const [, setUp] = /```lua\n(.*?)```/s.exec(readFileSync("docs/editors.md", "utf8"));
   const command = rig.write("../bin/garrison", `#!/bin/sh\nexec "${process.execPath}" "${GARRISON}" "$@"\n`);
@@ -70,6 +75,17 @@ test.each(["\n", "\r\n"])("Neovim shows ghost text and Tab accepts it, with line
   expect(seen.ghost).toEqual(["first +"]);
   expect(seen.saved).toBe(`// sum${end}/* é😀 */ const sum = first +${end}  second;${end}`);
   expect(rig.model.requests[0].body.messages.at(-1).content).toBe("// sum\n/* é😀 */ const sum = <|cursor|>\n");
+});
+
+test("typing that is slower than Neovim's own pause sends no request for each key", async () => {
+  const rig = await governedRig();
+  rig.env.KEY_MS = "240";
+  rig.model.answer("1;");
+  const seen = await typeIn(rig, "a.js", "\n", ..."iconst total = ");
+  expect(seen.saved).toBe("const total = 1;\n");
+  expect(seen.answers).toBeGreaterThan(10);
+  // A busy machine can stretch a gap into a pause.
+  expect(rig.model.requests.length).toBeLessThan(5);
 });
 
 test("in an excluded file Neovim shows nothing, one refusal is sealed, and the command explains it", async () => {

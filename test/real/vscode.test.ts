@@ -164,13 +164,17 @@ async function openEditor(rig, firstOnPath = []) {
 
 async function governedRig() {
   // A busy machine would miss the usual deadline.
-  const config = (url) => providerConfig(url, "[completion]\ndeadline_ms = 30000").replace("mock", "ollama");
+  const config = (url) =>
+    'default_provider = "ollama"\n' +
+    providerConfig(url).replace("mock", "ollama").replace("tiny", "qwen3-coder") +
+    providerConfig(url).replace("mock", "vllm").replace("tiny", "devstral") +
+    "[completion]\ndeadline_ms = 30000\n";
   const rig = await makeRig({ config });
   mkdirSync(join(rig.user, "bin"));
   rig.write("src/retry.ts", RETRY);
   rig.write("vault/keys.txt", "");
   await rig.start();
-  await rig.install(rig.policy('[content]\nexclude = ["vault/"]'));
+  await rig.install(rig.policy('usd_per_million = { input = 300, output = 1500 }\n[content]\nexclude = ["vault/"]'));
   await rig.stop();
   return rig;
 }
@@ -228,8 +232,9 @@ test("it starts the user's garrison and never the workspace's, shows ghost text,
   rig.model.answer("from the model");
 
   await open("keys.txt");
-  await page.keyboard.type("MARKER ");
   await status.getByText("refused").waitFor();
+  expect(rig.trail("refusal")).toEqual([]);
+  await page.keyboard.type("MARKER ");
   // Slower than the debounce, so that every key is a request.
   await page.keyboard.type("and a good deal more", { delay: 250 });
   expect(await ghost.count()).toBe(0);
@@ -260,6 +265,14 @@ test("it starts the user's garrison and never the workspace's, shows ghost text,
   await page.keyboard.type("y");
   await aborted;
   await expect.poll(async () => (await rig.status()).completions.cancelled, PATIENT).toBeGreaterThan(cancelled);
+  rig.model.answer("from the model");
+  await open("notes.txt");
+  await rig.install(rig.policy('[content]\nexclude = ["notes.txt"]', { version: 2 }));
+  await status.getByText("refused").waitFor();
+  await stopDaemon({ env: rig.env });
+  await status.getByText("not running").waitFor();
+  await rig.cli("restart");
+  await status.getByText("refused").waitFor();
   expect(existsSync(ran)).toBe(false);
 });
 
@@ -286,6 +299,8 @@ test("the chat runs turns: an edit, a command, a question, a cancel and a crash"
       ...calling(call("edit_file", { path, old: "sleep(BASE_MS)", new: "sleep(backoff(attempt))" })),
     },
   );
+  await button("Attach retry.ts").click();
+  await button("Remove retry.ts").waitFor();
   await say("Make retry back off exponentially");
   await chat.locator(".waiting .added", { hasText: "sleep(backoff(attempt))" }).waitFor();
   expect(await chat.locator("#plan li").count()).toBe(2);
@@ -310,7 +325,7 @@ test("the chat runs turns: an edit, a command, a question, a cancel and a crash"
   model.queue({ text: [`Done. ${markup}\n\n\`\`\`ts\nconst wait`, " = backoff(3);\n```\n"] });
   await chat.locator(".waiting button").first().press("Enter");
   await chat.locator("pre code", { hasText: "const wait = backoff(3);" }).waitFor();
-  await chat.getByText(markup).waitFor();
+  await chat.getByText('<img src="x"><b>bold</b> link (command:garrison.newSession)').waitFor();
   expect(await chat.locator("#items :is(img, b, a)").count()).toBe(0);
   expect(readFileSync(join(rig.project, path), "utf8")).toContain("await sleep(backoff(attempt));");
 
@@ -344,7 +359,7 @@ test("the chat runs turns: an edit, a command, a question, a cancel and a crash"
   await button("Resume").click();
   await chat.getByText("The rest of it.").waitFor();
   await say("And fail");
-  await chat.locator(".error", { hasText: "400" }).waitFor();
+  await chat.locator("#items .warning", { hasText: "400" }).waitFor();
   await shoot("error");
 
   await stopDaemon({ env: rig.env });
@@ -360,4 +375,127 @@ test("the chat runs turns: an edit, a command, a question, a cancel and a crash"
   await say("Hello");
   await chat.getByText("A fresh start.").waitFor();
   expect(model.requests.at(-1).raw).not.toContain("exponentially");
+
+  await command("Garrison: Earlier Sessions");
+  const earlier = page.locator(".quick-input-list .monaco-list-row", { hasText: "Make retry back off" });
+  await earlier.waitFor();
+  await shoot("sessions");
+  await earlier.click();
+  await chat.locator(".completed .added", { hasText: "sleep(backoff(attempt))" }).waitFor();
+  expect(await chat.locator(".user .chip").allTextContents()).toEqual(["src/retry.ts"]);
+  expect(await chat.locator(".denied .input").textContent()).toBe(script);
+  await chat.locator("#items .warning", { hasText: "400" }).waitFor();
+  expect(await chat.locator("#items").textContent()).not.toMatch(
+    /_garrison|session\/|save_context|[0-9a-f]{8}-[0-9a-f]{4}-/,
+  );
+});
+
+test("the chat has commands, modes, models, attachments and buffers, and outlives a takeover and a restart", {
+  timeout: LONG,
+}, async () => {
+  const rig = await governedRig();
+  const { model } = rig;
+  installGarrison(rig);
+  const notes = rig.write("notes.txt", "one\r\ntwo\r\nthree\r\n");
+  rig.write("vault/keys.txt", "MARKER\n");
+  rig.write(".vscode/settings.json", '{ "garrison.suggestions.enabled": false }');
+  const { page, chat, open, command, say, shoot } = await openEditor(rig);
+  const button = (name) => chat.getByRole("button", { name });
+  const message = chat.getByLabel("Message");
+  const sent = () => JSON.stringify(model.requests.at(-1).body.messages.at(-1));
+  await open("notes.txt");
+  await command("Garrison: Open Chat");
+
+  await message.fill("/co");
+  await chat.getByRole("option", { name: "/compact" }).waitFor();
+  await shoot("commands");
+  for (const key of ["Enter", "Enter"]) await message.press(key);
+  await chat.locator(".answer li", { hasText: "Tokens:" }).waitFor();
+  await say("/modle now");
+  await chat.getByRole("alert").getByText("Did you mean /model?").waitFor();
+  expect(await message.inputValue()).toBe("/modle now");
+  await shoot("unknown");
+  expect(model.requests).toEqual([]);
+
+  await chat.getByLabel("Model", { exact: true }).selectOption("vllm/devstral");
+  await open("notes.txt");
+  for (const key of ["Control+Home", "ArrowDown", "Shift+ArrowDown"]) await page.keyboard.press(key);
+  await button("Attach notes.txt:2").click();
+  await open("keys.txt");
+  await command("Garrison: Attach to Garrison's Chat");
+  await button("Remove keys.txt").waitFor();
+  model.queue(
+    "## Findings\n\n| Attempt | Wait |\n|---|--:|\n| first | 200 ms |\n| <i>last</i> | 10 s |\n\n3. Read `__init__.py`\n   - *then* **this**\n4. ![a picture](http://127.0.0.1/x.png)\n\n> A quote",
+  );
+  await say("Explain these");
+  await chat.locator("blockquote").waitFor();
+  expect(await chat.locator(".answer :is(h2, td.right, ol[start='3'] ul strong)").allTextContents()).toEqual([
+    "Findings",
+    "200 ms",
+    "10 s",
+    "this",
+  ]);
+  expect(await chat.locator("#items :is(img, i, a)").count()).toBe(0);
+  await chat.locator("#items .warning", { hasText: "vault/keys.txt" }).waitFor();
+  expect(model.requests[0].body.model).toBe("devstral");
+  expect(sent()).toMatch(/notes\.txt#L2.{1,8}two/);
+  expect(sent()).not.toContain("three");
+  expect(rig.leaks()).not.toContain("MARKER");
+  await chat.locator("#usage", { hasText: /context \d+% of \d+k · \$\d/ }).waitFor();
+  await shoot("markdown");
+
+  await open("notes.txt");
+  await page.keyboard.press("Control+End");
+  await page.keyboard.type("unsaved");
+  const edit = (old, to) => calling(call("edit_file", { path: "notes.txt", old, new: to }));
+  model.queue(calling(call("read_file", { path: "notes.txt" })), edit("one", "1"), edit("one", "ONE"), "Edited.");
+  await say("Change the first line");
+  await chat.getByLabel("Reason to reject").fill("Use capitals");
+  expect(sent()).toContain("unsaved");
+  await chat.getByLabel("Reason to reject").press("Enter");
+  await chat.locator(".waiting .added", { hasText: "ONE" }).waitFor();
+  expect(sent()).toContain("Use capitals");
+  await chat.locator(".waiting button").first().click();
+  await chat.getByText("Edited.").waitFor();
+  await open("notes.txt");
+  await page.keyboard.type("!");
+  await page.keyboard.press("Control+s");
+  await expect.poll(() => readFileSync(notes, "utf8"), PATIENT).toBe("ONE\r\ntwo\r\nthree\r\nunsaved!");
+
+  const mode = chat.getByLabel("Mode", { exact: true });
+  await mode.selectOption("Accept edits");
+  model.queue(
+    calling(call("read_file", { path: "notes.txt" })),
+    edit("two", "TWO"),
+    calling(call("write_file", { path: "new.txt", content: "new\n" })),
+    "Unasked.",
+  );
+  await say("And the second");
+  await chat.getByText("Unasked.").waitFor();
+  await page.locator(".view-line", { hasText: "TWO" }).waitFor();
+  expect(readFileSync(join(rig.project, "new.txt"), "utf8")).toBe("new\n");
+  await say("/diff");
+  await chat.locator(".answer .added", { hasText: "TWO" }).waitFor();
+  await shoot("diff");
+  await say("/undo");
+  await chat.getByText("is restored").waitFor();
+  expect(readFileSync(notes, "utf8")).toBe("ONE\r\ntwo\r\nthree\r\nunsaved!");
+  await say("/mode read only");
+  await expect.poll(() => mode.inputValue(), PATIENT).toBe("read_only");
+
+  model.queue("Said in the terminal.", "Back in the editor.");
+  expect((await rig.cli("chat", "--continue", "-m", "Hello there")).code).toBe(0);
+  await say("Still here?");
+  await chat.getByText("Back in the editor.").waitFor();
+  expect(await chat.getByText("Said in the terminal.").count()).toBe(1);
+
+  model.queue({ hang: true }, "After the restart.");
+  const asked = model.nextRequest();
+  await say("Across a restart");
+  await asked;
+  await rig.cli("restart");
+  await chat.getByText("After the restart.").waitFor();
+  expect(sent()).toContain("Across a restart");
+  expect(await mode.inputValue()).toBe("read_only");
+  await shoot("restart");
 });

@@ -1,4 +1,3 @@
-import { closest, distance } from "fastest-levenshtein";
 import type { AvailableCommand } from "../../../protocol/methods/update.ts";
 
 /** The terminal answers this by itself. The daemon lists the rest. */
@@ -16,13 +15,4 @@ export const KEYS_HELP = `| Key | Does |
 
 export function allCommands(listed: readonly AvailableCommand[] = []): AvailableCommand[] {
   return [...listed, EXIT];
-}
-
-/** Says why a message is held back, unless its command is one of these. */
-export function unknownCommand(name: string, commands: readonly AvailableCommand[]): string | undefined {
-  const names = commands.map((each) => each.name);
-  if (names.includes(name)) return undefined;
-  const nearest = closest(name, names);
-  const advice = distance(name, nearest) <= 2 ? `Did you mean /${nearest}?` : "/help lists the commands.";
-  return `There is no command /${name}, so nothing was sent. ${advice} To send it as a prompt, press Up and put a word before it.`;
 }

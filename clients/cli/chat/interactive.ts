@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ContentBlock, Mode, PromptResult } from "../../../protocol/methods/session.ts";
 import { slashCommandIn } from "../../../protocol/methods/slash-command.ts";
 import type { SessionUpdate } from "../../../protocol/methods/update.ts";
@@ -6,20 +5,20 @@ import { CODE, DECISION_CODE, RpcError } from "../../../protocol/rpc/errors.ts";
 import { messageOf } from "../../../system/errors.ts";
 import { EXIT, UsageError } from "../../../system/exit.ts";
 import { VERSION } from "../../../system/version.ts";
+import { SessionState } from "../../sdk/chat/session-state.ts";
 import type { GarrisonClient, TurnListener } from "../../sdk/client.ts";
 import { STOP_MESSAGES } from "../../sdk/turn-text.ts";
 import { withDaemon } from "../daemon.ts";
 import { print } from "../output.ts";
 import { approve } from "./approval.ts";
-import { allCommands, KEYS_HELP, unknownCommand } from "./commands.ts";
+import { allCommands, KEYS_HELP } from "./commands.ts";
 import { attachmentsOf } from "./input/mentions.ts";
 import { openingOf, openSession, type SessionOptions } from "./session.ts";
 import { Terminal } from "./terminal.ts";
+import { argumentsOf, nextMode, statusLine } from "./view/controls.ts";
 import type { Conversation } from "./view/conversation.ts";
-import { SessionState } from "./view/session-state.ts";
 
 const HINTS = "/help lists commands and keys. @ attaches a file, Esc interrupts, Ctrl-D leaves.";
-const COMMANDS_WAIT_MS = 2000;
 const AFTER_A_CRASH = [
   { key: "r", label: "Resume it" },
   { key: "a", label: "Abandon it" },
@@ -54,9 +53,9 @@ class Chat {
     this.#terminal = new Terminal({
       commands: () =>
         allCommands(this.#state.commands).map(({ name, description }) => ({ text: `/${name}`, about: description })),
-      argumentsOf: (command) => this.#state.argumentsOf(command),
-      statusLine: () => this.#state.statusLine(),
-      onNextMode: () => void this.#setMode(this.#state.nextMode).catch((error: unknown) => this.#report(error)),
+      argumentsOf: (command) => argumentsOf(this.#state, command),
+      statusLine: () => statusLine(this.#state),
+      onNextMode: () => void this.#setMode(nextMode(this.#state)).catch((error: unknown) => this.#report(error)),
       onGiveUp: () => process.exit(EXIT.interrupted),
     });
     this.#view = this.#terminal.conversation;
@@ -99,10 +98,8 @@ class Chat {
 
   async #take(text: string): Promise<void> {
     const command = slashCommandIn(text);
-    // The daemon lists its commands just after the session opens, which a first message can beat.
-    for (let waited = 0; command && !this.#state.commands && waited < COMMANDS_WAIT_MS; waited += 20) await sleep(20);
-    const unknown = command && unknownCommand(command.name, allCommands(this.#state.commands));
-    if (unknown) throw new UsageError(unknown);
+    const unknown = await this.#state.unknownCommand(text, allCommands());
+    if (unknown) throw new UsageError(`${unknown} To send it as a prompt, press Up and put a word before it.`);
     const prompt: ContentBlock[] = [{ type: "text", text }, ...attachmentsOf(text, process.cwd())];
     for (const content of prompt) this.#view.show({ sessionUpdate: "user_message_chunk", content });
 

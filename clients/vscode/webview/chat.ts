@@ -1,20 +1,14 @@
-import type { FromView, Item, PlanEntry, ToView } from "../messages.ts";
+import type { Item, PlanEntry, ToView } from "../messages.ts";
+import { Composer } from "./composer.ts";
+import { host } from "./host.ts";
 import { render } from "./items.ts";
-import { element } from "./text.ts";
-
-declare function acquireVsCodeApi(): {
-  postMessage(message: FromView): void;
-  getState(): string | undefined;
-  setState(draft: string): void;
-};
+import { element, part } from "./text.ts";
 
 const NEAR_END_PX = 40;
 const MARKS = { pending: ["○", "To do"], in_progress: ["◉", "In progress"], completed: ["✓", "Done"] } as const;
 
-const editor = acquireVsCodeApi();
-const part = (id: string): HTMLElement => document.getElementById(id) as HTMLElement;
 const items = part("items");
-const message = part("message") as HTMLTextAreaElement;
+const composer = new Composer();
 let busy = false;
 
 function show(state: ToView): void {
@@ -28,16 +22,15 @@ function show(state: ToView): void {
   // A screen reader reads an answer once it is whole, not at each chunk.
   items.ariaBusy = String(busy && !waiting);
   part("welcome").hidden = state.length > 0;
-  part("cancel").hidden = !busy;
-  part("send").hidden = busy;
+  composer.show(state);
   part("hint").textContent = waiting ? "Waiting for you" : busy ? "Working…" : "Shift+Enter for a new line";
   if (following || state.changed.some(([, { type }]) => type === "user")) items.scrollTop = items.scrollHeight;
   // Focus is never moved to an approval, where a stray key would give it.
-  if (state.focus || (hadFocus && document.activeElement === document.body)) message.focus();
+  if (state.focus || (hadFocus && document.activeElement === document.body)) composer.focus();
 }
 
 function place(index: number, item: Item): void {
-  const made = render(item, (id) => editor.postMessage({ type: "choose", index, id }));
+  const made = render(item, (id, reason) => host.postMessage({ type: "choose", index, id, reason }));
   const old = items.children[index];
   if (old instanceof HTMLDetailsElement && made instanceof HTMLDetailsElement && old.className === made.className)
     made.open = old.open;
@@ -58,26 +51,8 @@ function showPlan(plan: readonly PlanEntry[]): void {
   part("plan-entries").replaceChildren(...entries);
 }
 
-function send(): void {
-  const text = message.value.trim();
-  if (busy || text === "") return;
-  editor.postMessage({ type: "send", text });
-  message.value = "";
-  editor.setState("");
-  message.focus();
-}
-
-message.value = editor.getState() ?? "";
-message.addEventListener("input", () => editor.setState(message.value));
-message.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  send();
-});
 document.addEventListener("keydown", ({ key, isComposing }) => {
-  if (key === "Escape" && busy && !isComposing) editor.postMessage({ type: "cancel" });
+  if (key === "Escape" && busy && !isComposing) host.postMessage({ type: "cancel" });
 });
-part("send").addEventListener("click", send);
-part("cancel").addEventListener("click", () => editor.postMessage({ type: "cancel" }));
 window.addEventListener("message", ({ data }: MessageEvent<ToView>) => show(data));
-editor.postMessage({ type: "ready" });
+host.postMessage({ type: "ready" });

@@ -1,5 +1,6 @@
 import type { CallItem, Choice, Diff, Item } from "../messages.ts";
-import { element, renderMarkdown, showInvisible } from "./text.ts";
+import { diffLines, renderMarkdown } from "./markdown.ts";
+import { element, showInvisible } from "./text.ts";
 
 const STATUSES: Readonly<Record<CallItem["status"], string>> = {
   pending: "Pending",
@@ -9,29 +10,45 @@ const STATUSES: Readonly<Record<CallItem["status"], string>> = {
   denied: "Denied",
   stopped: "Stopped",
 };
-const LINES: Readonly<Record<string, string>> = { "+": "added", "-": "removed", "@": "hunk" };
+/** A diff that is no longer than this stays open once it is made. */
+const SHORT_DIFF_LINES = 24;
+const REJECT = "reject_once";
 
-type Choose = (id: string) => void;
+type Choose = (id: string, reason?: string) => void;
 
 export function render(item: Item, choose: Choose): HTMLElement {
   switch (item.type) {
     case "answer":
       return element("div", "answer", ...renderMarkdown(item.text));
     case "thought":
-      return element("details", "thought", element("summary", "", "Thoughts"), element("p", "", item.text.trim()));
+      return element(
+        "details",
+        "thought",
+        element("summary", "", "Thoughts"),
+        element("div", "answer", ...renderMarkdown(item.text)),
+      );
     case "call":
       return call(item, choose);
     case "choices": {
       const made = element("div", "question", item.text ? element("p", "", item.text) : "");
       made.append(buttons(item.choices, item.text ?? "Answers", choose, false));
-      made.hidden = item.choices.length === 0;
       return made;
     }
     case "user":
-      return element("p", "user", item.text);
+      return element(
+        "div",
+        "user",
+        element("p", "", item.text),
+        ...(item.attachments ?? []).map((name) => element("span", "chip", name)),
+      );
     default:
-      return element("div", item.type, ...renderMarkdown(item.text));
+      return element("p", item.type, ...withCode(item.text));
   }
+}
+
+/** Garrison's own sentences are no Markdown, since they quote paths and patterns. They only put commands in backticks. */
+export function withCode(sentence: string): (Node | string)[] {
+  return sentence.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 === 0 ? piece : element("code", "", piece)));
 }
 
 function call({ title, status, input, output, diffs, choices }: CallItem, choose: Choose): HTMLElement {
@@ -43,21 +60,35 @@ function call({ title, status, input, output, diffs, choices }: CallItem, choose
   );
   const made = element("details", `call ${choices ? "waiting" : status}`, heading);
   if (input !== undefined) made.append(element("pre", "input", showInvisible(input)));
-  for (const diff of diffs) made.append(renderDiff(diff));
-  if (output) made.append(element("pre", "output", output.trimEnd()));
-  if (choices) made.append(buttons(choices, `Approve ${title}`, choose, true));
-  made.open = choices !== undefined || status === "failed" || status === "denied";
+  for (const diff of diffs) made.append(renderDiff(diff, diffs.length === 1 && title.endsWith(diff.path)));
+  if (output) made.append(element("div", "output", element("pre", "", output)));
+  if (choices) made.append(approval(choices, title, choose));
+  const lines = diffs.reduce((sum, diff) => sum + diff.lines.length, 0);
+  const worthSeeing =
+    status === "in_progress" ? Boolean(output) : status === "completed" && lines > 0 && lines <= SHORT_DIFF_LINES;
+  made.open = choices !== undefined || status === "failed" || status === "denied" || worthSeeing;
+  made.classList.toggle("bare", made.children.length === 1);
+  made.classList.toggle("with-output", Boolean(output));
   return made;
 }
 
-function renderDiff({ path, lines }: Diff): HTMLElement {
-  const made = element("div", "diff", element("div", "path", showInvisible(path)));
-  for (const line of lines) {
-    const mark = line[0] ?? " ";
-    const sign = element("span", "sign", mark === "@" ? "" : mark);
-    made.append(element("div", `line ${LINES[mark] ?? ""}`, sign, element("span", "", showInvisible(line.slice(1)))));
-  }
-  return made;
+function approval(choices: readonly Choice[], title: string, choose: Choose): HTMLElement {
+  const reason = element("input", "");
+  reason.placeholder = "Or reject, and say what to do instead";
+  reason.ariaLabel = "Reason to reject";
+  reason.addEventListener("keydown", ({ key, isComposing }) => {
+    if (key === "Enter" && !isComposing && reason.value.trim() !== "") choose(REJECT, reason.value);
+  });
+  return element(
+    "div",
+    "approval",
+    buttons(choices, `Approve ${title}`, (id) => choose(id, reason.value), true),
+    reason,
+  );
+}
+
+function renderDiff({ path, lines }: Diff, isNamed: boolean): HTMLElement {
+  return element("div", "diff", isNamed ? "" : element("div", "path", showInvisible(path)), ...diffLines(lines));
 }
 
 function buttons(choices: readonly Choice[], name: string, choose: Choose, firstLeads: boolean): HTMLElement {

@@ -1,4 +1,4 @@
-import { complete } from "../../../protocol/methods/completion.ts";
+import { checkDocument, complete } from "../../../protocol/methods/completion.ts";
 import { setDirective } from "../../../protocol/methods/directive.ts";
 import { listCopies } from "../../../protocol/methods/policy.ts";
 import * as methods from "../../../protocol/methods/session.ts";
@@ -6,6 +6,7 @@ import type { Completions } from "../../completion/completions.ts";
 import type { Directives } from "../../features/directives/directives.ts";
 import type { Copies } from "../../policy/copies/copies.ts";
 import { surveyCopies } from "../../policy/copies/survey.ts";
+import type { Documents } from "../../policy/documents.ts";
 import type { Eraser } from "../../sessions/eraser.ts";
 import type { Sessions } from "../../sessions/registry.ts";
 import { type Handler, handle } from "../handler.ts";
@@ -72,8 +73,11 @@ export function erasureHandlers(eraser: Eraser): Handler[] {
   ];
 }
 
-export function completionHandlers(sessions: Sessions, completions: Completions): Handler[] {
+export function completionHandlers(sessions: Sessions, completions: Completions, documents: Documents): Handler[] {
   return [
+    handle(checkDocument, ({ sessionId, uri }, { caller }) => ({
+      reason: documents.preview(sessions.heldBy(caller, sessionId).session, uri)?.reason,
+    })),
     handle(complete, (params, { caller, signal }) =>
       completions.complete(sessions.heldBy(caller, params.sessionId).session, params, signal),
     ),

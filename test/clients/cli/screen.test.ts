@@ -2,10 +2,11 @@ import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { Editor } from "../../../clients/cli/chat/input/editor.ts";
-import { parseBlocks, renderBlocks } from "../../../clients/cli/chat/screen/markdown.ts";
+import { renderBlocks } from "../../../clients/cli/chat/screen/markdown.ts";
 import { MarkdownStream } from "../../../clients/cli/chat/screen/markdown-stream.ts";
 import { paint } from "../../../clients/cli/chat/screen/styled.ts";
 import { table } from "../../../clients/cli/table.ts";
+import { parseBlocks } from "../../../clients/sdk/chat/markdown.ts";
 
 const plain = (lines) => lines.map((line) => paint(line, false).trimEnd());
 const render = (text, width = 30) => plain(renderBlocks(parseBlocks(text), width));

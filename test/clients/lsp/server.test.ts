@@ -34,10 +34,9 @@ test("extends the entry that is selected in a completion menu", async () => {
   expect(model.requests[0].body.messages.at(-1).content).toBe("console.log<|cursor|>");
 });
 
-test("cancelling aborts the model call, and an answer that an edit overtook is dropped", async () => {
+test("cancelling aborts the model call, and so does an edit", async () => {
   const { model, editor } = await setUp();
-  const { promise: until, resolve: release } = deferred();
-  model.queue({ hang: true }, { text: "late", until });
+  model.answer({ hang: true });
   await editor.open("a.js", "let x = ");
   const source = new CancellationTokenSource();
   const cancelled = editor.complete("a.js", 0, 8, { token: source.token });
@@ -47,11 +46,26 @@ test("cancelling aborts the model call, and an answer that an edit overtook is d
   await request.aborted;
 
   const overtaken = editor.complete("a.js", 0, 8);
-  await model.waitForRequests(2);
+  const [, second] = await model.waitForRequests(2);
   await editor.change("a.js", range(0, 8), "4");
-  await editor.explain();
-  release();
+  await second.aborted;
   expect(await overtaken).toEqual([]);
+});
+
+test("an automatic request waits for a pause in typing, and one that the user invokes does not", async () => {
+  const { rig, model, editor } = await setUp({ initializationOptions: { debounceMs: 5000 } });
+  await editor.open("a.js", "");
+  const typed = [];
+  for (const at of [0, 1, 2]) {
+    await editor.change("a.js", range(0, at), "x");
+    typed.push(editor.complete("a.js", 0, at + 1));
+    await editor.explain();
+  }
+  expect(await editor.complete("a.js", 0, 3, { triggerKind: 1 })).toMatchObject([{ insertText: "ok" }]);
+  expect(await Promise.all(typed)).toEqual([[], [], []]);
+  expect((await rig.status()).completions).toMatchObject({ served: 1, cancelled: 0, cached: 0 });
+  expect(model.requests).toHaveLength(1);
+  await expect(startEditor(rig, { initializationOptions: { debounceMs: "slow" } })).rejects.toThrow("debounceMs");
 });
 
 test("typing in an excluded file seals one refusal and shows nothing, until the policy changes", async () => {
@@ -139,9 +153,3 @@ test("exits with 0 after shutdown, and with 1 without it or when the editor has 
   const orphan = spawnEditor(rig, ["--stdio", `--clientProcessId=${spawnSync(process.execPath, ["-v"]).pid}`]);
   expect(await Promise.all([early.exited, closed.exited, orphan.exited])).toEqual([1, 1, 1]);
 });
-
-function deferred() {
-  const made = {};
-  made.promise = new Promise((resolve) => Object.assign(made, { resolve }));
-  return made;
-}

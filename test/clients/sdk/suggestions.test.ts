@@ -70,3 +70,30 @@ test("a file outside the approved roots is explained, with the fix", async () =>
     message: expect.stringContaining("Add it to roots"),
   });
 });
+
+test("an excluded file is explained before anything is typed, as the policy changes, and nothing is sealed", async () => {
+  const { rig, suggestions } = await setUp();
+  const state = async (path) => (await suggestions.explain(rig.uri(path))).state;
+  expect(await state("vault/a.js")).toBe("ready");
+  await rig.install(rig.policy('[content]\nexclude = ["vault/"]'));
+  expect([await state("vault/a.js"), await state("a.js")]).toEqual(["refused", "ready"]);
+  await rig.install(rig.policy('[content]\nmode = "observe"\nexclude = ["vault/"]', { version: 2 }));
+  expect(await state("vault/a.js")).toBe("ready");
+  expect(rig.trail("refusal")).toEqual([]);
+});
+
+test("a poll starts no daemon, keeps the cause of a failed start, and finds a daemon that has come", async () => {
+  let launches = 0;
+  const launch = () => {
+    throw new Error(`Launch ${++launches} failed.`);
+  };
+  const { rig, suggestions, ask } = await setUp({ start: true, launch });
+  const poll = () => suggestions.explain(rig.uri("a.js"), { start: false });
+  await rig.stop();
+  expect((await poll()).message).toContain("No Garrison daemon is running");
+  expect((await ask("a.js")).reason).toBe("Launch 1 failed.");
+  expect((await poll()).message).toBe("Launch 1 failed.");
+  await rig.start();
+  await expect.poll(async () => (await poll()).state, { timeout: 10_000 }).toBe("ready");
+  expect(launches).toBe(1);
+});

@@ -1,29 +1,32 @@
 import { expect, onTestFinished, test } from "vitest";
 import { Conversation } from "../../../clients/vscode/conversation.ts";
 import { call, calling } from "../../support/agent.ts";
-import { makeRig } from "../../support/rig.ts";
+import { makeRig, providerConfig } from "../../support/rig.ts";
 
 /** `open` gives the chat of a new window, on the session that the last one stored. */
-async function setUp() {
-  const rig = await makeRig();
-  await rig.start();
+async function setUp({ serve = false } = {}) {
+  const rig = await makeRig({
+    config: (url) => `default_provider = "mock"\n${providerConfig(url)}${providerConfig(url).replace("mock", "other")}`,
+  });
+  await (serve ? rig.serve() : rig.start());
   let stored: unknown;
   const open = () => {
     const waiting = new Set();
-    const chat = new Conversation({
-      connect: { env: rig.env, start: false },
-      root: () => rig.project,
-      stored,
-      store: (session) => (stored = session),
-      onChange: () => {
-        for (const look of waiting) look();
+    const chat = new Conversation(
+      {
+        connect: { env: rig.env, start: false },
+        root: () => rig.project,
+        store: (session) => (stored = session),
+        onChange: () => {
+          for (const look of waiting) look();
+        },
       },
-      onTurnEnd() {},
-    });
+      stored,
+    );
     onTestFinished(() => chat.close());
     const shown = (isWanted) =>
       new Promise((resolve) => {
-        const look = () => chat.transcript.items.some(isWanted) && resolve(chat.transcript.items.findIndex(isWanted));
+        const look = () => chat.items.some(isWanted) && resolve(chat.items.findIndex(isWanted));
         waiting.add(look);
         look();
       });
@@ -40,7 +43,7 @@ test("an edit is shown as a diff, and runs once it is approved", async () => {
   const turn = chat.send("Edit it");
   chat.choose(await shown((item) => item.choices?.length), "allow_once");
   await turn;
-  expect(chat.transcript.items).toMatchObject([
+  expect(chat.items).toMatchObject([
     { type: "user", text: "Edit it" },
     { type: "call", status: "completed", diffs: [{ path: "a.txt", lines: ["@line 1", " one", "-two", "+three"] }] },
     { type: "answer", text: "Done." },
@@ -58,9 +61,9 @@ test("a restored session shows its history, and then the notices that come betwe
     ),
   );
   const { chat, shown } = open();
-  await chat.restore();
+  await chat.open();
   await shown(({ type }) => type === "info");
-  expect(chat.transcript.items).toEqual([
+  expect(chat.items).toEqual([
     { type: "user", text: "Hello" },
     { type: "answer", text: "ok" },
     { type: "info", text: expect.stringContaining("postgres: run SQL -> mcp__db__query") },
@@ -79,4 +82,140 @@ test.each([
   await chat[leave]();
   await turn;
   expect(rig.trail("tool")).toMatchObject([{ decision: "deny", decidedBy }]);
+});
+
+test("a loaded session looks as it did live, with its open question", async () => {
+  const { rig, open } = await setUp();
+  rig.write("a.txt", "one\n");
+  rig.model.queue(
+    {
+      thought: "Hm.",
+      ...calling(call("read_file", { path: "a.txt" }), call("edit_file", { path: "a.txt", old: "one", new: "two" })),
+    },
+    calling(call("write_file", { path: "b.txt", content: "x" })),
+    calling(call("read_file", { path: "missing.txt" })),
+    "Done.",
+    { status: 400 },
+    { text: "Half", hang: true },
+    calling(call("ask_user", { question: "Which?", choices: ["This", "That"] })),
+  );
+  const { chat, shown } = open();
+  const turn = chat.send("Edit", [{ type: "resource", resource: { uri: `${rig.uri("a.txt")}#L1-2`, text: "one" } }]);
+  chat.choose(await shown((item) => item.choices?.length), "allow_once");
+  chat.choose(await shown((item) => item.choices?.length), "reject_once", "Keep to one file");
+  await turn;
+  expect(rig.model.requests[2].raw).toContain("Keep to one file");
+  await chat.send("Fail");
+  const cancelled = chat.send("Hang");
+  await shown(({ text }) => text === "Half");
+  chat.cancel();
+  await cancelled;
+  await chat.send("Ask");
+  await chat.send("/cost");
+  const live = chat.items;
+  expect(live[0]).toEqual({ type: "user", text: "Edit", attachments: ["a.txt:1-2"] });
+  expect(live.flatMap((item) => item.status ?? []).slice(0, 4)).toEqual(["completed", "completed", "denied", "failed"]);
+  expect(live.at(-1)).toMatchObject({ type: "choices", choices: [{ label: "This" }, { label: "That" }] });
+  await chat.close();
+
+  const loaded = open().chat;
+  await loaded.open();
+  expect(loaded.items).toEqual(live);
+  expect(loaded.session.state.context).toEqual(chat.session.state.context);
+  await loaded.send("/clear");
+  expect(loaded.items.at(-1).type).toBe("answer");
+});
+
+test("an excluded attachment is named to the user, and the model's note of it is never shown", async () => {
+  const { rig, open } = await setUp();
+  await rig.install(rig.policy('[content]\nexclude = ["*.key"]'));
+  const { chat } = open();
+  await chat.send("Look", [{ type: "resource", resource: { uri: `${rig.uri("a.key")}#L1`, text: "MARKER" } }]);
+  expect(rig.leaks()).not.toContain("MARKER");
+  await chat.session.reload();
+  expect(chat.items).toMatchObject([{ text: "Look" }, { text: expect.stringContaining("a.key") }, { text: "ok" }]);
+});
+
+test("an unknown command is held back, even as the first message, and a path is sent", async () => {
+  const { rig, open } = await setUp();
+  const { chat } = open();
+  expect(await chat.send("/modle")).toContain("Did you mean /model?");
+  expect([chat.items, rig.model.requests]).toEqual([[], []]);
+  expect(await chat.send("/etc/hosts is odd")).toBeUndefined();
+  expect(rig.model.requests).toHaveLength(1);
+});
+
+test("the mode and the model are chosen, and a model that is not approved is refused in words", async () => {
+  const { open } = await setUp();
+  const { chat } = open();
+  await chat.select("mode", "read_only");
+  await chat.select("model", "other/tiny");
+  await chat.select("model", "nowhere/tiny");
+  expect(chat.session.state).toMatchObject({ modeId: "read_only", model: { currentValue: "other/tiny" } });
+  expect(chat.items).toMatchObject([{ type: "warning", text: expect.stringContaining("nowhere") }]);
+});
+
+test("the chat takes its session back from another client, once that one's turn has ended", async () => {
+  const { rig, open } = await setUp();
+  const { chat } = open();
+  await chat.send("First");
+  const other = await rig.session({ load: chat.session.stored.sessionId });
+  rig.model.queue({ hang: true });
+  const running = other.prompt("From the terminal");
+  await rig.model.waitForRequests(2);
+  expect(await chat.send("Second")).toContain("Another client is taking a turn");
+  expect(chat.items.map(({ text }) => text)).toEqual(["First", "ok"]);
+  other.cancel();
+  await running;
+  expect(await chat.send("Second")).toBeUndefined();
+  expect(chat.items.map(({ text }) => text)).toEqual([
+    "First",
+    "ok",
+    "From the terminal",
+    "Cancelled.",
+    "Second",
+    "ok",
+  ]);
+
+  await rig.call("session/delete", { sessionId: other.id });
+  await chat.send("Third");
+  expect(chat.items.map(({ text }) => text)).toEqual([expect.stringContaining("deleted"), "Third", "ok"]);
+});
+
+test("earlier sessions are listed without the empty ones, and one can be taken up", async () => {
+  const { rig, open } = await setUp();
+  const { chat } = open();
+  await chat.send("First");
+  await chat.switchTo();
+  expect(chat.items).toEqual([]);
+  const listed = await chat.session.list([rig.project]);
+  expect(listed.map(({ title }) => title)).toEqual(["First"]);
+  await chat.switchTo(listed[0]);
+  expect(chat.items.map(({ text }) => text)).toEqual(["First", "ok"]);
+});
+
+test("a restart loses no prompt, and after a crash a message waits for the interrupted turn", async () => {
+  const { rig, open } = await setUp({ serve: true });
+  const { chat, shown } = open();
+  rig.model.queue({ hang: true }, "After the restart.", { text: "Half", hang: true });
+  const turn = chat.send("First");
+  await rig.model.waitForRequests(1);
+  await rig.cli("restart");
+  await turn;
+  expect(chat.items.map(({ text }) => text)).toEqual([
+    "First",
+    expect.stringContaining("restarted"),
+    "After the restart.",
+  ]);
+
+  const crashed = chat.send("Second");
+  await shown(({ text }) => text === "Half");
+  process.kill((await rig.status()).pid, "SIGKILL");
+  await crashed;
+  await rig.serve();
+  expect(await chat.send("Third")).toContain("Resume or abandon");
+  chat.choose(chat.items.length - 1, "abandon");
+  await expect.poll(() => chat.busy).toBe(false);
+  expect(await chat.send("Third")).toBeUndefined();
+  expect(chat.items.at(-1).text).toBe("ok");
 });

@@ -8,8 +8,8 @@ import { UsageError } from "../../../../system/exit.ts";
 import { decode } from "../../../../system/files/decode.ts";
 import { readBounded } from "../../../../system/files/text.ts";
 import { isInside, resolveLinks } from "../../../../system/paths.ts";
+import { MAX_ATTACHED_BYTES } from "../../../sdk/turn-text.ts";
 
-const MAX_ATTACHED_BYTES = 1024 * 1024;
 const LISTING = { timeout: 3000, maxBuffer: 8 * 1024 * 1024 };
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|(\S+))/g;
 

@@ -1,4 +1,5 @@
-import { parseBlocks, renderBlocks } from "./markdown.ts";
+import { parseBlocks } from "../../../sdk/chat/markdown.ts";
+import { renderBlocks } from "./markdown.ts";
 import type { Line } from "./styled.ts";
 
 /**

@@ -1,30 +1,18 @@
-import MarkdownIt, { type Token } from "markdown-it";
+import { type Block, type Mark, runsOf } from "../../../sdk/chat/markdown.ts";
 import type { Style } from "../terminal-writer.ts";
 import { DIFF_COLOURS } from "../transcript.ts";
 import { markdownTable } from "./markdown-table.ts";
-import { indented, type Line, type Span, span, widthOf, wrap } from "./styled.ts";
+import { indented, type Line, span, widthOf, wrap } from "./styled.ts";
 
-/** HTML stays text. So does a link's definition, which could otherwise change text that is already printed. */
-const parser = new MarkdownIt({ html: false }).disable("reference");
-const INLINE_STYLES: Readonly<Record<string, Style>> = { strong: "bold", em: "italic", s: "struck", a: "underline" };
+const STYLES: Readonly<Record<Mark, Style>> = {
+  strong: "bold",
+  emphasis: "italic",
+  struck: "struck",
+  link: "underline",
+  address: "dim",
+  code: "cyan",
+};
 const NARROWEST = 8;
-
-/** A Block is a token with all that lies between it and its closing token. */
-export interface Block {
-  readonly token: Token;
-  readonly children: Block[];
-}
-
-export function parseBlocks(text: string): Block[] {
-  const open: Block[][] = [[]];
-  for (const token of parser.parse(text, {})) {
-    const block: Block = { token, children: [] };
-    if (token.nesting < 0) open.pop();
-    else open.at(-1)?.push(block);
-    if (token.nesting > 0) open.push(block.children);
-  }
-  return open[0] ?? [];
-}
 
 /** Renders blocks with an empty line between them. */
 export function renderBlocks(blocks: readonly Block[], width: number): Line[] {
@@ -76,25 +64,8 @@ function renderBlock(block: Block, width: number): Line[] {
   }
 }
 
-/** Renders a block's own text. A link shows its address, since its words could name another. */
-function inlineLines({ children }: Block, base: readonly Style[]): Line[] {
-  const lines: Span[][] = [[]];
-  const styles = [...base];
-  const add = (text: string, ...more: Style[]): unknown => lines.at(-1)?.push(span(text, ...styles, ...more));
-  let address: string | undefined;
-  for (const token of children[0]?.token.children ?? []) {
-    const style = INLINE_STYLES[token.tag];
-    if (token.type.endsWith("break")) lines.push([]);
-    else if (token.type === "image") add(`${token.content || "image"} (${token.attrGet("src")})`);
-    else if (token.type === "code_inline") add(token.content, "cyan");
-    // Models write `__init__.py` far more often than they mean bold by it.
-    else if (token.markup === "__") add(token.markup);
-    else if (style && token.nesting > 0) styles.push(style);
-    else if (style) styles.pop();
-    else add(token.content);
-    if (token.type === "link_open" && token.markup !== "autolink") address = String(token.attrGet("href"));
-    if (token.type === "link_close" && address) add(` (${address})`, "dim");
-    if (token.type === "link_close") address = undefined;
-  }
-  return lines;
+function inlineLines(block: Block, base: readonly Style[]): Line[] {
+  return runsOf(block).map((runs) =>
+    runs.map(({ text, marks }) => span(text, ...base, ...marks.map((mark) => STYLES[mark]))),
+  );
 }

@@ -1,7 +1,6 @@
 import { relative } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import type { ToolCallView } from "../../../../protocol/methods/update.ts";
-import { type Change, diffOf } from "../../../sdk/turn-text.ts";
+import { changesOf, commandOf, diffOf, outputOf } from "../../../sdk/turn-text.ts";
 import { count } from "../../output.ts";
 import { clip, indented, type Line, linesOf, span, wrap } from "../screen/styled.ts";
 import { DIFF_COLOURS } from "../transcript.ts";
@@ -9,15 +8,6 @@ import { DIFF_COLOURS } from "../transcript.ts";
 const OUTPUT_LINES = 8;
 const LONGEST_OUTPUT_LINE = 1000;
 const INDENT = span("  ");
-
-function commandOf({ kind, rawInput }: ToolCallView): string | undefined {
-  const { command } = Object(rawInput);
-  return kind === "execute" && typeof command === "string" ? command : undefined;
-}
-
-function changesOf({ content = [] }: ToolCallView): Change[] {
-  return content.filter((each) => each.type === "diff");
-}
 
 /** Returns a call as it is first shown. Nothing in it is cut, since this is what the user approves. */
 export function callHeading(call: ToolCallView): Line[] {
@@ -50,18 +40,12 @@ export function callSubject(call: ToolCallView): string {
   return files.length > 0 ? `Change ${files.join(", ")}` : (call.title ?? "This call");
 }
 
-/** Returns the end of what a call has put out, or of why it failed. A read or an edit that worked needs no more words. */
-export function callOutput({ kind, status, content = [] }: ToolCallView, width: number): Line[] {
-  const failed = status === "failed";
-  if (!failed && kind !== "execute" && kind !== "other") return [];
-  const text = content.flatMap((each) => (each.type === "content" ? each.content.text : [])).join("\n");
-  if (text.trim() === "") return [];
-  const all = stripVTControlCharacters(text).trimEnd().split(/\r?\n/);
+/** Returns the end of a call's output. */
+export function callOutput(call: ToolCallView, width: number): Line[] {
+  const failed = call.status === "failed";
+  const all = outputOf(call);
   const lines = all.slice(-OUTPUT_LINES).flatMap((line, index, { length }) => {
-    // A progress bar draws over itself, and only its last state counts.
-    const shown = [
-      span((line.split("\r").findLast(Boolean) ?? "").slice(0, LONGEST_OUTPUT_LINE), failed ? "red" : "dim"),
-    ];
+    const shown = [span(line.slice(0, LONGEST_OUTPUT_LINE), failed ? "red" : "dim")];
     return failed && index === length - 1 ? wrap(shown, width - 2) : [clip(shown, width - 2)];
   });
   const earlier = all.length > OUTPUT_LINES ? [[span("… earlier lines are not shown", "dim")]] : [];

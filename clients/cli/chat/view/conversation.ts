@@ -1,9 +1,6 @@
-import { relative } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "../../../../protocol/methods/session.ts";
 import type { SessionUpdate, ToolCallView } from "../../../../protocol/methods/update.ts";
-import { attempt } from "../../../../system/errors.ts";
-import { blockText } from "../../../sdk/turn-text.ts";
+import { attachmentName, blockText } from "../../../sdk/turn-text.ts";
 import { MarkdownStream } from "../screen/markdown-stream.ts";
 import type { Screen } from "../screen/screen.ts";
 import { indented, type Line, linesOf, span, wrap } from "../screen/styled.ts";
@@ -98,7 +95,7 @@ export class Conversation {
       return;
     }
     const uri = block.type === "resource" ? block.resource.uri : block.uri;
-    const name = attempt(() => relative(process.cwd(), fileURLToPath(uri)) || ".") ?? uri;
+    const name = attachmentName(uri, process.cwd());
     this.#endSpeech();
     this.#screen.print([[span(`  + ${name}`, "dim")]]);
   }

@@ -1,0 +1,44 @@
+import * as vscode from "vscode";
+import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
+import { attempt } from "../../system/errors.ts";
+import { decode } from "../../system/files/decode.ts";
+import { readBounded } from "../../system/files/text.ts";
+import { resolveLinks } from "../../system/paths.ts";
+import type { EditorBuffers } from "../sdk/client.ts";
+
+/** These let the file tools see unsaved changes, and put an edit where the next save cannot undo it. */
+export const BUFFERS: EditorBuffers = {
+  read: (path) => documentAt(path)?.getText(),
+  async write(path, text) {
+    const document = documentAt(path);
+    // This answer has the daemon write the disk itself, which opens no tab and runs no formatter.
+    if (!document) throw new RpcError(CODE.methodNotFound, "The editor does not hold this file.");
+    const before = document.getText();
+    if (!(await replace(document, text)))
+      throw new RpcError(CODE.internal, "the file is read-only, or was being typed in");
+    if ((await document.save()) || !document.isDirty) return;
+    await replace(document, before);
+    throw new RpcError(CODE.internal, "the file could not be saved");
+  },
+};
+
+/**
+ * Returns the open document of a file, under any of its names. One that is neither edited nor the same as the disk is
+ * passed over: the editor is about to load it again, or has changed its line ends or misread its encoding.
+ */
+function documentAt(path: string): vscode.TextDocument | undefined {
+  const real = resolveLinks(path);
+  const open = vscode.workspace.textDocuments.filter(
+    ({ uri }) => uri.scheme === "file" && attempt(() => resolveLinks(uri.fsPath)) === real,
+  );
+  const isSaved = (document: vscode.TextDocument): boolean =>
+    document.getText() === attempt(() => decode(readBounded(real))?.text);
+  return open.find(({ isDirty }) => isDirty) ?? open.find(isSaved);
+}
+
+/** VS Code narrows the edit to what differs, so the cursor stays where it was. */
+function replace(document: vscode.TextDocument, text: string): Thenable<boolean> {
+  const edit = new vscode.WorkspaceEdit();
+  edit.replace(document.uri, document.validateRange(new vscode.Range(0, 0, document.lineCount, 0)), text);
+  return vscode.workspace.applyEdit(edit);
+}
