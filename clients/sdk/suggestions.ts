@@ -67,11 +67,12 @@ export class Suggestions {
 
   /** Asks for a suggestion, and cancels an earlier request for the same document. It never rejects. */
   async suggest(cursor: Cursor, signal?: AbortSignal): Promise<Suggestion> {
+    // A request that is already cancelled must not cancel a newer one.
+    if (signal?.aborted) return { text: "", outcome: "cancelled" };
     const earlier = this.#pending.get(cursor.uri);
     earlier?.abort.abort();
     const abort = new AbortController();
     const cancel = (): void => abort.abort();
-    if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
     // Requests go one at a time, or each keystroke of a burst would seal a refusal before the first was known.
     const answer = Promise.resolve(earlier?.answer).then(() => this.#ask(cursor, abort.signal));

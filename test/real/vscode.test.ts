@@ -411,9 +411,9 @@ test("the chat has commands, modes, models, attachments and buffers, and outlive
   await shoot("commands");
   for (const key of ["Enter", "Enter"]) await message.press(key);
   await chat.locator(".answer li", { hasText: "Tokens:" }).waitFor();
-  await say("/modle now");
+  await say("/modell now");
   await chat.getByRole("alert").getByText("Did you mean /model?").waitFor();
-  expect(await message.inputValue()).toBe("/modle now");
+  expect(await message.inputValue()).toBe("/modell now");
   await shoot("unknown");
   expect(model.requests).toEqual([]);
 

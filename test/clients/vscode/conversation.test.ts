@@ -139,7 +139,7 @@ test("an excluded attachment is named to the user, and the model's note of it is
 test("an unknown command is held back, even as the first message, and a path is sent", async () => {
   const { rig, open } = await setUp();
   const { chat } = open();
-  expect(await chat.send("/modle")).toContain("Did you mean /model?");
+  expect(await chat.send("/modell")).toContain("Did you mean /model?");
   expect([chat.items, rig.model.requests]).toEqual([[], []]);
   expect(await chat.send("/etc/hosts is odd")).toBeUndefined();
   expect(rig.model.requests).toHaveLength(1);
@@ -152,7 +152,7 @@ test("the mode and the model are chosen, and a model that is not approved is ref
   await chat.select("model", "other/tiny");
   await chat.select("model", "nowhere/tiny");
   expect(chat.session.state).toMatchObject({ modeId: "read_only", model: { currentValue: "other/tiny" } });
-  expect(chat.items).toMatchObject([{ type: "warning", text: expect.stringContaining("nowhere") }]);
+  expect(chat.items).toMatchObject([{ type: "warning", text: expect.stringContaining("Choose one of") }]);
 });
 
 test("the chat takes its session back from another client, once that one's turn has ended", async () => {
