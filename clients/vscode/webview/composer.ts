@@ -14,7 +14,8 @@ export class Composer {
   #lastSent = "";
 
   constructor() {
-    this.#message.value = host.getState() ?? "";
+    // The user may have begun to type before this script ran.
+    this.#message.value ||= host.getState() ?? "";
     this.#message.addEventListener("input", () => this.#edited());
     this.#message.addEventListener("keydown", (event) => {
       if (event.isComposing || event.shiftKey || !this.#press(event.key)) return;
