@@ -23,7 +23,13 @@ function show(state: ToView): void {
   items.ariaBusy = String(busy && !waiting);
   part("welcome").hidden = state.length > 0;
   composer.show(state);
-  part("hint").textContent = waiting ? "Waiting for you" : busy ? "Working…" : "Shift+Enter for a new line";
+  part("hint").textContent = waiting
+    ? "Waiting for you"
+    : busy
+      ? "Working…"
+      : state.length > 0
+        ? ""
+        : "Shift+Enter for a new line";
   if (following || state.changed.some(([, { type }]) => type === "user")) items.scrollTop = items.scrollHeight;
   // Focus is never moved to an approval, where a stray key would give it.
   if (state.focus || (hadFocus && document.activeElement === document.body)) composer.focus();

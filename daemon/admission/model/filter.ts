@@ -21,7 +21,10 @@ import type { DocumentScope, Documents, Withheld } from "../../policy/documents.
 import { COPY_PLACEHOLDER, type CopyFilter } from "./copy-filter.ts";
 import { ProviderKeys } from "./provider-keys.ts";
 
-export const LEFT_OUT = { type: "text", text: "(An attachment was left out, because the policy excludes it.)" } as const;
+export const LEFT_OUT = {
+  type: "text",
+  text: "(An attachment was left out, because the policy excludes it.)",
+} as const;
 const RESULT_LEFT_OUT = "(This result was left out, because the policy excludes its file.)";
 
 /** Redaction is memoized, because a turn sends the same messages and tools at every step. */
