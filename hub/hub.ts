@@ -15,6 +15,8 @@ export interface Hub {
   readonly log: Log;
   readonly policies: PolicyCache;
   readonly waiters: Waiters;
+  /** This is set in a demo, whose fleet is generated. */
+  readonly generated: boolean;
   /** Call this after money was lent, so that a later restore of the database is noticed. */
   readonly onLent: () => void;
 }

@@ -1,8 +1,11 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { pino } from "pino";
 import { causeOf } from "../system/errors.ts";
 import { EXIT, LISTENING, UsageError } from "../system/exit.ts";
 import { VERSION } from "../system/version.ts";
+import { type Demo, type DemoOptions, startDemo } from "./demo/demo.ts";
 import { hubFolder, readHubConfig } from "./folder/config.ts";
 import { addKey, HubKeys, type KeyKind } from "./folder/keys.ts";
 import { moveToPostgres, openDatabase, type Storage } from "./folder/open.ts";
@@ -33,6 +36,20 @@ export async function serveHub(options: Omit<StartOptions, "clock" | "log">): Pr
   setTimeout(() => process.exit(EXIT.ok), STOP_MS);
   await close();
   return process.exit(EXIT.ok);
+}
+
+/** Runs a demo in a temporary folder until it is told to stop, then removes the folder and ends the process. */
+export async function serveDemo(
+  options: Omit<DemoOptions, "dir" | "log">,
+  announce: (ready: { url: string; dir: string; links: Demo["links"] }) => void,
+): Promise<never> {
+  const dir = mkdtempSync(join(tmpdir(), "garrison-demo-"));
+  process.once("exit", () => rmSync(dir, { recursive: true, force: true }));
+  // Nothing in a demo is worth finishing, so it stops at once, even while the fleet is being made.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit(EXIT.ok));
+  const { hub, links } = await startDemo({ ...options, dir, log: pino({ level: "warn" }, process.stderr) });
+  announce({ url: hub.config.url, dir, links });
+  return new Promise(() => {});
 }
 
 export function migrateHub(place: Place & { readonly databaseUrl: string }): Promise<number> {

@@ -27,6 +27,9 @@ export interface StartOptions {
   /** This says that the database was restored from a backup, where the hub might not notice. */
   readonly restored?: boolean | undefined;
   readonly migrations: string;
+  /** This folder holds the built console. Without it, the hub serves only its API. */
+  readonly consoleFolder?: string;
+  readonly generated?: boolean;
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -68,7 +71,17 @@ export async function startHub(options: StartOptions): Promise<RunningHub> {
     const loans = new LoanCount(folder.loans, { db, keys, clock });
     const waiters = new Waiters(db, head.tick);
     const checkLoans = quietly(log, "counting loans", () => loans.check());
-    const hub: Hub = { config, keys, db, clock, log, policies: new PolicyCache(db), waiters, onLent: checkLoans };
+    const hub: Hub = {
+      config,
+      keys,
+      db,
+      clock,
+      log,
+      policies: new PolicyCache(db),
+      waiters,
+      onLent: checkLoans,
+      generated: options.generated ?? false,
+    };
     if (options.restored || head.status === "backup")
       await change(hub, (change) => noteRestore(change, "It was started from a backup."));
     await loans.check();
@@ -81,7 +94,7 @@ export async function startHub(options: StartOptions): Promise<RunningHub> {
       repeat(LOANS_MS, checkLoans),
     );
 
-    const server = await buildServer(hub);
+    const server = await buildServer(hub, options.consoleFolder);
     undo.push(() => server.close());
     const address = await server.listen({ ...where, backlog: BACKLOG }).catch((error) => {
       throw new UsageError(

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { buildCommand } from "./build-command.ts";
+import { buildConsole } from "./build-console.ts";
 
 /** Only a hub loads these, and it starts seldom, so bundling them would gain nothing. */
 const HUB_PACKAGES = ["fastify", "@fastify/rate-limit", "@fastify/swagger", "kysely", "openid-client", "pg"];
@@ -35,4 +36,5 @@ await build({
 });
 chmodSync("dist/garrison.js", 0o755);
 await buildCommand();
+await buildConsole();
 execFileSync("node_modules/.bin/tsc", ["-p", "clients/sdk"], { stdio: "inherit" });

@@ -3,7 +3,7 @@ import { importViolations } from "./import-rules.ts";
 
 const files = ["system", "protocol", "daemon", "hub", "clients"].flatMap((top) =>
   readdirSync(top, { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".ts"))
+    .filter((name) => /\.tsx?$/.test(name))
     .map((name) => `${top}/${name}`),
 );
 const violations = importViolations(new Map(files.map((file) => [file, readFileSync(file, "utf8")])));

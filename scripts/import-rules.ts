@@ -74,12 +74,15 @@ const PACKAGES: readonly (readonly [name: RegExp, users: readonly string[]])[] =
   [/^better-sqlite3$/, ["daemon/store/", "system/files/lock.ts", "system/files/native.ts", "hub/store/"]],
   [/^(fastify|@fastify\/.*|fastify-type-provider-zod)$/, ["hub/http/"]],
   [/^(kysely|pg|openid-client)$/, ["hub/"]],
+  [/^(preact|uplot)(\/|$)/, ["clients/console/"]],
   [/^vscode-jsonrpc(\/node)?$/, ["protocol/rpc/"]],
   [/^@modelcontextprotocol\//, ["daemon/tools/mcp/", "clients/cli/"]],
   // These are private files of their packages.
   [/^undici\/|\/(lib|dist|src)\//, []],
 ];
 
+/** This file runs in a browser, which has no other way to call the hub. */
+const BROWSER_CLIENT = "clients/console/api.ts";
 const GLOBAL_FETCH = /(?<![\w#.]|function |async )fetch\(|\bglobalThis\.fetch\b/;
 
 /** This maps each source file's path from the project's root to its text. */
@@ -91,7 +94,7 @@ export function importViolations(sources: Sources): string[] {
     [
       ...(graph.get(file) ?? []).filter((target) => !mayImport(file, target)),
       ...specifiersOf(text).filter((name) => !name.startsWith(".") && !mayUse(file, name)),
-      ...(GLOBAL_FETCH.test(text) ? ["the global fetch"] : []),
+      ...(GLOBAL_FETCH.test(text) && file !== BROWSER_CLIENT ? ["the global fetch"] : []),
     ].map((target) => `${file} may not import ${target}`),
   );
   return [...broken, ...cycles(graph)];
@@ -104,7 +107,7 @@ function specifiersOf(text: string): string[] {
 
 function localImports(file: string, text: string): string[] {
   return specifiersOf(text)
-    .filter((specifier) => /^\..*\.ts$/.test(specifier))
+    .filter((specifier) => /^\..*\.tsx?$/.test(specifier))
     .map((specifier) => posix.join(posix.dirname(file), specifier));
 }
 

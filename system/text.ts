@@ -1,3 +1,7 @@
+/** This matches the control characters other than tab and line ends, and the marks that reorder text. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach a terminal
+const UNSAFE = /\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+
 /**
  * Returns at most about `limit` bytes of `text`: its start and its end, and a line that says what is missing between
  * them.
@@ -28,4 +32,17 @@ export function splitsPair(text: string, index: number): boolean {
 /** Quotes a text so that a POSIX shell reads it as one word. */
 export function shellWord(text: string): string {
   return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** Escapes whatever could drive a terminal. The escapes are JSON's, so JSON keeps its meaning. */
+export function printable(text: string): string {
+  return text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function count(amount: number, one: string, many: string = `${one}s`): string {
+  return `${grouped(amount)} ${amount === 1 ? one : many}`;
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 }

@@ -1,16 +1,9 @@
-import { grouped } from "../../system/text.ts";
+import { printable } from "../../system/text.ts";
 
-/** This matches the control characters other than tab and line ends, and the marks that reorder text. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach a terminal
-const UNSAFE = /\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+export { count, printable } from "../../system/text.ts";
 
 export interface OutputOptions {
   readonly json?: boolean;
-}
-
-/** Escapes whatever could drive a terminal. The escapes are JSON's, so JSON keeps its meaning. */
-export function printable(text: string): string {
-  return text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** Prints data on stdout. */
@@ -32,8 +25,4 @@ export function report(options: OutputOptions, data: object, wording: () => stri
 export function labelled(rows: readonly (readonly [label: string, value: string])[]): string {
   const width = Math.max(...rows.map(([label]) => label.length)) + 2;
   return rows.map(([label, value]) => label.padEnd(width) + value).join("\n");
-}
-
-export function count(amount: number, one: string, many: string = `${one}s`): string {
-  return `${grouped(amount)} ${amount === 1 ? one : many}`;
 }

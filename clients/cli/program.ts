@@ -114,6 +114,7 @@ const COMMANDS: CommandTable = {
       "api-token": () => import("./commands/hub/api-token.ts"),
       tokens: () => import("./commands/hub/tokens.ts"),
       "admin-link": () => import("./commands/hub/admin-link.ts"),
+      demo: () => import("./commands/hub/demo.ts"),
       backup: () => import("./commands/hub/backup.ts"),
       migrate: () => import("./commands/hub/migrate.ts"),
       "add-key": () => import("./commands/hub/add-key.ts"),

@@ -1,7 +1,7 @@
 import type { SessionInfo } from "../../protocol/methods/session.ts";
+import { oneLine } from "../../protocol/trail/wording/fields.ts";
 import { UsageError } from "../../system/exit.ts";
 import type { GarrisonClient } from "../sdk/client.ts";
-import { oneLine } from "./trail/fields.ts";
 
 const WHOLE_ID = 36;
 const MAX_LISTED = 10;

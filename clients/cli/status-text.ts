@@ -6,8 +6,10 @@ import type {
   PolicyIdentity,
   PolicyStatus,
 } from "../../protocol/methods/status.ts";
-import { grouped } from "../../system/text.ts";
+import { dollars, grouped } from "../../system/text.ts";
 import { count } from "./output.ts";
+
+export { dollars };
 
 export function policyLabel({ name, version, checksum }: PolicyIdentity): string {
   return `"${name}" version ${version} (${checksum.slice(0, 12)})`;
@@ -17,10 +19,6 @@ export function describePolicy({ governance, inForce }: PolicyStatus): string {
   if (!inForce) return `${governance.state}, none in force`;
   const builtin = "the built-in policy, which approves the configured providers";
   return `${governance.state}, ${inForce.origin === "builtin" ? builtin : policyLabel(inForce)}`;
-}
-
-export function dollars(amount: number): string {
-  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 }
 
 export function describeCap({ spent, held, cap }: CapStatus, format: (amount: number) => string): string {

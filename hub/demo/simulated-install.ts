@@ -31,6 +31,7 @@ export interface Simulation {
   readonly host?: string;
   readonly privateKey?: KeyObject;
   readonly since?: number;
+  readonly clock?: () => number;
 }
 
 /** This class speaks to a hub as a daemon does, with a real key and a real trail, but does no work. */
@@ -61,7 +62,7 @@ export class SimulatedInstall {
     return this.#trailKey.text;
   }
 
-  seal(fields: EntryFields, time: number = Date.now()): void {
+  seal(fields: EntryFields, time: number = (this.#simulation.clock ?? Date.now)()): void {
     const { line, head } = formatLine(this.#head, new Date(time), fields);
     this.lines.push(line);
     this.#head = head;

@@ -72,7 +72,7 @@ function startOfNextMonth(now: number): number {
 /** Approves a request that waits, or rejects one that waits or is in force. */
 export async function decide(
   hub: Hub,
-  { actor }: Caller,
+  { actor }: Pick<Caller, "actor">,
   id: string,
   state: "approved" | "rejected",
 ): Promise<Exception> {

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fingerprintOf } from "../../protocol/hub/signed.ts";
 import { hubUrl } from "../../protocol/hub/url.ts";
+import type { Clock } from "../../system/clock.ts";
 import { causeOf } from "../../system/errors.ts";
 import { UsageError } from "../../system/exit.ts";
 import { change } from "../change.ts";
@@ -18,6 +19,7 @@ export interface InitOptions {
   /** These are the files of the roots' public keys. */
   readonly trust: readonly string[];
   readonly migrations: string;
+  readonly clock?: Clock;
 }
 
 export interface NewHub {
@@ -66,7 +68,7 @@ export async function initHub(options: InitOptions): Promise<NewHub> {
 
   const config = readHubConfig(folder);
   const keys = new HubKeys(folder.keys);
-  const hub = { config, keys, clock: Date.now, db: openSqlite(folder.database) };
+  const hub = { config, keys, clock: options.clock ?? Date.now, db: openSqlite(folder.database) };
   try {
     await migrate(hub.db, options.migrations, async (tx) => {
       await tx.insertInto("head").values({ id: 1, tick: 0, policy_changes: 0, status: "live" }).execute();

@@ -3,6 +3,8 @@ import { CHECKPOINT_HEADER, HUB_LOG } from "../../protocol/hub/api/installs.ts";
 import { fingerprintOf } from "../../protocol/hub/signed.ts";
 import { VERSION } from "../../system/version.ts";
 import { change } from "../change.ts";
+import { archiveEvidence } from "../evidence/archive.ts";
+import { countEvidence } from "../evidence/contents.ts";
 import { decide, listExceptions } from "../exceptions/decide.ts";
 import type { Hub } from "../hub.ts";
 import { listInstalls, showInstall } from "../installs/list.ts";
@@ -11,12 +13,15 @@ import { type Caller, closeSession } from "../people/callers.ts";
 import { listPeople } from "../people/people.ts";
 import { clearPerson, erasePerson, noSuchPerson, revokePerson } from "../people/revoke.ts";
 import { issueEnrolmentToken, issueToken, listTokens, revokeToken } from "../people/tokens.ts";
+import { compareVersions, previewBundle } from "../policies/compare.ts";
 import { describePolicy, listPolicies, showPolicy } from "../policies/list.ts";
 import { checkBundle, publish, rollOut } from "../policies/publish.ts";
 import { listPools } from "../pools/list.ts";
 import { countRefusals, listActivity } from "../reports/activity.ts";
 import { type RequestCounts, renderMetrics } from "../reports/metrics.ts";
+import { describeFleet } from "../reports/overview.ts";
 import { reportSpend } from "../reports/spend.ts";
+import { spendAsCsv } from "../reports/spend-csv.ts";
 import { exportTrail, listTrails } from "../trails/export.ts";
 
 export interface Download {
@@ -30,6 +35,10 @@ export type Handlers = {
     caller: Caller,
   ) => Promise<Name extends JsonRoute ? ReplyOf<Name> : Download>;
 };
+
+function attachment({ name, body }: Download & { readonly name: string }): Download {
+  return { headers: { "content-disposition": `attachment; filename="${name}"` }, body };
+}
 
 const done = (): { done: true } => ({ done: true });
 
@@ -48,6 +57,7 @@ export function apiHandlers(hub: Hub, requests: RequestCounts): Handlers {
         url: config.url,
         version: VERSION,
         signIn: config.oidc !== undefined,
+        generated: hub.generated,
         ...keys.texts(),
         rootFingerprints: config.roots.map(fingerprintOf),
       },
@@ -94,6 +104,8 @@ export function apiHandlers(hub: Hub, requests: RequestCounts): Handlers {
 
     "GET /api/policies": ({ query }) => listPolicies(hub, query),
     "GET /api/policies/:version": ({ params }) => showPolicy(hub, params.version),
+    "GET /api/policies/:version/diff": ({ params, query }) => compareVersions(hub, params.version, query.from),
+    "POST /api/policies/preview": ({ body }) => previewBundle(hub, body.bundle),
     "POST /api/policies": async ({ body }, { actor }) => {
       const checked = checkBundle(hub, body.bundle);
       return {
@@ -108,6 +120,10 @@ export function apiHandlers(hub: Hub, requests: RequestCounts): Handlers {
     "POST /api/exceptions/:id/reject": ({ params }, caller) => decide(hub, caller, params.id, "rejected"),
 
     "GET /api/spend": ({ query }, { only }) => reportSpend(hub, only, query),
+    "GET /api/spend.csv": async ({ query }, { only }) => attachment(await spendAsCsv(hub, only, query)),
+    "GET /api/overview": () => describeFleet(hub),
+    "GET /api/evidence": ({ query }) => countEvidence(hub, query),
+    "GET /api/evidence.zip": async ({ query }, { actor }) => attachment(await archiveEvidence(hub, actor, query)),
     "GET /api/pools": ({ query }) => listPools(hub, query.month),
     "GET /api/refusals": ({ query }, { only }) => countRefusals(hub, only, query),
     "GET /api/activity": ({ query }, { only }) => listActivity(hub, only, query),

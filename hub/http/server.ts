@@ -14,6 +14,7 @@ import { RequestCounts } from "../reports/metrics.ts";
 import { readHead } from "../store/queries.ts";
 import { authorise } from "./access.ts";
 import { addApiRoutes } from "./api-routes.ts";
+import { addConsole } from "./console.ts";
 import { addEnrolPage } from "./enrol-page.ts";
 import { failureOf } from "./failures.ts";
 import { apiHandlers } from "./handlers.ts";
@@ -31,7 +32,7 @@ const HEADERS = {
 };
 
 /** Builds the hub's HTTP server, which is not listening yet. */
-export async function buildServer(hub: Hub): Promise<FastifyInstance> {
+export async function buildServer(hub: Hub, consoleFolder: string | undefined): Promise<FastifyInstance> {
   const app = createApp(hub.config);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
@@ -73,6 +74,7 @@ export async function buildServer(hub: Hub): Promise<FastifyInstance> {
   addApiRoutes(app, apiHandlers(hub, requests));
   addSignIn(app, hub, limits);
   addEnrolPage(app, hub, limits);
+  if (consoleFolder !== undefined) addConsole(app, consoleFolder);
   return app;
 }
 

@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { InputOf, ReplyOf } from "../../protocol/hub/api/index.ts";
 import type { Role } from "../../protocol/hub/api/route.ts";
 import { DAY_MS } from "../../system/clock.ts";
@@ -54,6 +54,12 @@ export function personState(config: HubConfig, person: PersonRow, now: number): 
   return now < (signInBy(config, person) ?? Number.POSITIVE_INFINITY) ? "ok" : "lapsed";
 }
 
+/** This is `personState` for a row of `people`. */
+function personStateAt({ oidc }: HubConfig, now: number): RawBuilder<string> {
+  const lapsedBy = sql.lit(now - Math.round((oidc?.signin_days ?? 0) * DAY_MS));
+  return sql`CASE WHEN revoked_at IS NOT NULL THEN 'revoked' WHEN signed_in_at <= ${lapsedBy} THEN 'lapsed' ELSE 'ok' END`;
+}
+
 export function findPerson(db: Database, id: string): Promise<PersonRow | undefined> {
   return db.selectFrom("people").selectAll().where("id", "=", id).executeTakeFirst();
 }
@@ -92,7 +98,7 @@ export function signIn(hub: Hub, { issuer, subject, name, email, groups }: Ident
 
 export async function listPeople(
   { db, config, clock }: Hub,
-  { q, sort, order, ...paging }: InputOf<"GET /api/people">["query"],
+  { q, state, sort, order, ...paging }: InputOf<"GET /api/people">["query"],
   id?: string,
 ): Promise<ReplyOf<"GET /api/people">> {
   const installs = sql<number>`(SELECT count(*) FROM installs WHERE person_id = people.id)`;
@@ -109,6 +115,7 @@ export async function listPeople(
     .orderBy(sorts[sort], order)
     .orderBy("id");
   if (q) query = query.where(contains(["id", "name", "email"], q));
+  if (state) query = query.where(personStateAt(config, clock()), "=", state);
   if (id !== undefined) query = query.where("id", "=", id);
   const { rows, total } = await pageOf(db, query, paging);
   const people = rows.map((row) => ({

@@ -2,10 +2,11 @@ import { sql } from "kysely";
 import type { InputOf, ReplyOf } from "../../protocol/hub/api/index.ts";
 import { HUB_LOG } from "../../protocol/hub/api/installs.ts";
 import { exceedsJsonLimits } from "../../protocol/rpc/json-limits.ts";
+import type { Entry } from "../../protocol/trail/entries.ts";
 import { DAY_MS } from "../../system/clock.ts";
 import type { Hub } from "../hub.ts";
-import { PERSON_NAME } from "../people/people.ts";
-import { iso, pageOf, sumOf } from "../store/queries.ts";
+import { namesOf } from "../people/people.ts";
+import { iso, pageOf, storable, sumOf } from "../store/queries.ts";
 import { matching, ownedBy, periodOf, within } from "./filters.ts";
 
 /** One install's entry must not be able to make a page of everyone's fail. */
@@ -42,19 +43,36 @@ export async function listActivity(
   }
   const found = await query.execute();
   const rows = found.slice(0, limit);
+  const parsed = rows.map((row) => {
+    const { line, seq, time, kind } = row;
+    const whole = line.length <= MAX_SHOWN && !exceedsJsonLimits(Buffer.from(line));
+    const entry: Entry = whole
+      ? JSON.parse(line)
+      : {
+          seq,
+          time: iso(time),
+          kind,
+          tooLarge: true,
+          reason: "This entry is too large to show. Export the trail to read it.",
+        };
+    // An entry of the hub's own log is about an install, and is the act of a person.
+    const isLog = row.install_id === HUB_LOG;
+    const actor = isLog ? storable(entry.by ?? entry.person) || null : undefined;
+    return { ...row, entry, about: isLog ? storable(entry.install) : row.install_id, actor };
+  });
   const owners = await db
     .selectFrom("installs")
-    .leftJoin("people", "people.id", "person_id")
-    .select(["installs.id", "host", "person_id as personId", PERSON_NAME.as("person")])
-    .where("installs.id", "in", [HUB_LOG, ...rows.map(({ install_id }) => install_id)])
+    .select(["id", "host", "person_id"])
+    .where("id", "in", [HUB_LOG, ...parsed.map(({ about }) => about)])
     .execute();
-  const entries = rows.map(({ install_id, trail, seq, time, kind, outcome, line }) => {
-    const whole = line.length <= MAX_SHOWN && !exceedsJsonLimits(Buffer.from(line));
-    const entry = whole
-      ? JSON.parse(line)
-      : { seq, time: iso(time), kind, reason: "This entry is too large to show. Export the trail to read it." };
-    const { host = null, person = null, personId = null } = owners.find(({ id }) => id === install_id) ?? {};
-    return { install: install_id, host, person, personId, trail, time: iso(time), outcome, entry };
+  const names = await namesOf(db, [
+    ...owners.map(({ person_id }) => person_id),
+    ...parsed.map(({ actor }) => actor ?? null),
+  ]);
+  const entries = parsed.map(({ install_id: install, trail, time, outcome, entry, about, actor }) => {
+    const { host = null, person_id = null } = owners.find(({ id }) => id === about) ?? {};
+    const personId = actor === undefined ? person_id : actor;
+    return { install, host, person: names.get(personId) ?? null, personId, trail, time: iso(time), outcome, entry };
   });
   const last = found.length > limit ? rows.at(-1) : undefined;
   return { entries, next: last ? [last.time, last.install_id, last.trail, last.seq].join(".") : null };

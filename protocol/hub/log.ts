@@ -53,9 +53,13 @@ export const HUB_ENTRY_SCHEMAS = {
   }),
   hub_export: z.strictObject({
     ...actor,
-    what: z.enum(["trail", "log"]),
+    what: z.enum(["trail", "log", "evidence"]),
     install: text.optional(),
     trail: count.optional(),
+    /** Evidence has a period, and this many installs' trails. */
+    from: text.optional(),
+    to: text.optional(),
+    trails: count.optional(),
   }),
   hub_database: z.strictObject({ action: z.enum(["restored", "moved"]), reason: text.optional() }),
 };

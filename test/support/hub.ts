@@ -77,7 +77,17 @@ class TestHub {
     const log = { error: (fields) => this.#bugs.push(fields), warn() {}, info() {}, debug() {} };
     const clock = () => Date.now() + this.skewMs;
     const { dir, databaseUrl } = this;
-    this.#running.push(await startHub({ dir, databaseUrl, migrations: MIGRATIONS, clock, log, ...options }));
+    this.#running.push(
+      await startHub({
+        dir,
+        databaseUrl,
+        migrations: MIGRATIONS,
+        consoleFolder: "dist/console",
+        clock,
+        log,
+        ...options,
+      }),
+    );
     return this.#running.at(-1);
   }
 

@@ -18,3 +18,10 @@ export function withMigrations<Options extends object>(options: Options): Option
   // The build puts every file directly in dist/, beside migrations/.
   return { ...options, migrations: fileURLToPath(new URL("../migrations/hub", import.meta.url)) };
 }
+
+/** Adds the places of all the files that a running hub needs. */
+export function withHubFiles<Options extends object>(
+  options: Options,
+): Options & { migrations: string; consoleFolder: string } {
+  return { ...withMigrations(options), consoleFolder: fileURLToPath(new URL("console", import.meta.url)) };
+}

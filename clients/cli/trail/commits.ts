@@ -1,9 +1,9 @@
 import type { Entry } from "../../../protocol/trail/entries.ts";
 import { installNamedBy, type VerifierKey } from "../../../protocol/trail/key.ts";
 import { type Verification, verifyTrail } from "../../../protocol/trail/verify/verify.ts";
+import { oneLine } from "../../../protocol/trail/wording/fields.ts";
 import { EXIT } from "../../../system/exit.ts";
 import { CommandError } from "../failure.ts";
-import { oneLine } from "./fields.ts";
 import { keyFor } from "./report/scan.ts";
 import { describeFailure } from "./verification-text.ts";
 

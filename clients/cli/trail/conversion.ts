@@ -2,16 +2,16 @@ import { checkpointPath } from "../../../protocol/trail/checkpoint.ts";
 import type { Entry } from "../../../protocol/trail/entries.ts";
 import type { VerifierKey } from "../../../protocol/trail/key.ts";
 import { verifyTrail } from "../../../protocol/trail/verify/verify.ts";
+import { oneLine } from "../../../protocol/trail/wording/fields.ts";
+import { originOf } from "../../../protocol/trail/wording/summary.ts";
 import { EXIT } from "../../../system/exit.ts";
 import { CommandError } from "../failure.ts";
 import { printable } from "../output.ts";
 import { CSV_HEADING, csvRecord } from "./csv.ts";
 import { checkDestination } from "./destination.ts";
-import { oneLine } from "./fields.ts";
 import { ocsfEvent } from "./ocsf.ts";
 import { PendingExport } from "./pending-export.ts";
 import type { Selection } from "./selection.ts";
-import { originOf } from "./summary.ts";
 import { describeFailure } from "./verification-text.ts";
 
 export interface Conversion {

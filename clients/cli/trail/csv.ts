@@ -1,7 +1,7 @@
 import type { Entry } from "../../../protocol/trail/entries.ts";
-import { printable } from "../output.ts";
-import { textOf, without } from "./fields.ts";
-import { summarise } from "./summary.ts";
+import { csvLine } from "../../../protocol/trail/wording/csv-cell.ts";
+import { without } from "../../../protocol/trail/wording/fields.ts";
+import { summarise } from "../../../protocol/trail/wording/summary.ts";
 
 const LEADING = ["seq", "time", "kind"];
 const FIELDS = [
@@ -10,11 +10,6 @@ const FIELDS = [
   ...["prev", "hash"],
 ];
 const NAMED = [...LEADING, ...FIELDS];
-
-/** Some spreadsheets trim a cell first, and some take the full-width signs too. */
-const FORMULA = /^[\s\p{Cc}\p{Cf}]*[=+\-@\t\r\n＝＋－＠]/u;
-/** A digest such as 0012345 or 12e345 would be rounded, or lose its zeros. */
-const NUMBER = /^\s*(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i;
 
 export const CSV_HEADING: string = `${[...LEADING, "summary", ...FIELDS, "other"].join(",")}\r\n`;
 
@@ -27,14 +22,5 @@ export function csvRecord(entry: Entry): string {
     ...FIELDS.map((name) => entry[name]),
     Object.keys(other).length > 0 ? other : undefined,
   ];
-  return `${values.map(csvCell).join(",")}\r\n`;
-}
-
-/** Text is always quoted, so that a spreadsheet that splits on semicolons finds no new cell inside it. */
-export function csvCell(value: unknown): string {
-  if (typeof value === "number" && value >= 0) return String(value);
-  const text = textOf(value);
-  if (text === "") return "";
-  const guard = FORMULA.test(text) || NUMBER.test(text) ? "'" : "";
-  return `"${guard}${printable(text).replaceAll('"', '""')}"`;
+  return csvLine(values);
 }

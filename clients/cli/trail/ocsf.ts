@@ -1,7 +1,7 @@
 import type { Entry } from "../../../protocol/trail/entries.ts";
+import { textOf, timeOf, without } from "../../../protocol/trail/wording/fields.ts";
+import { CHAIN_FIELDS, summarise } from "../../../protocol/trail/wording/summary.ts";
 import { VERSION } from "../../../system/version.ts";
-import { textOf, timeOf, without } from "./fields.ts";
-import { CHAIN_FIELDS, summarise } from "./summary.ts";
 
 /** Before 1.4.0, API Activity could not take the `security_control` profile. */
 const OCSF_VERSION = "1.4.0";

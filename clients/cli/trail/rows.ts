@@ -1,6 +1,6 @@
 import type { Entry } from "../../../protocol/trail/entries.ts";
-import { formatTime, oneLine, timeOf } from "./fields.ts";
-import { summarise } from "./summary.ts";
+import { formatTime, oneLine, timeOf } from "../../../protocol/trail/wording/fields.ts";
+import { summarise } from "../../../protocol/trail/wording/summary.ts";
 
 const KIND_WIDTH = 12;
 const UNFITTED_SUMMARY = 2000;

@@ -3,9 +3,9 @@ import type { Entry } from "../../../protocol/trail/entries.ts";
 import { type Filter, matches, parseFilter } from "../../../protocol/trail/verify/filter.ts";
 import { FilterNames } from "../../../protocol/trail/verify/filter-names.ts";
 import type { Period } from "../../../protocol/trail/verify/period.ts";
+import { timeOf } from "../../../protocol/trail/wording/fields.ts";
 import { repeatable } from "../command.ts";
 import { tell } from "../output.ts";
-import { timeOf } from "./fields.ts";
 import { parseRange, type RangeOptions } from "./time-range.ts";
 
 /** `trail show` and `trail export` share these flags. */

@@ -36,6 +36,7 @@ export const ACCESS_ROUTES = {
         url: z.string(),
         version: z.string(),
         signIn: z.boolean().describe("Whether an identity provider is configured"),
+        generated: z.boolean().describe("Whether this is a demo, whose fleet is generated"),
         keys: z.array(z.string()).describe("For [hub] keys"),
         witnessKeys: z.array(z.string()),
         logKey: z.string(),

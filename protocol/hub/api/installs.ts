@@ -104,6 +104,7 @@ export const INSTALL_ROUTES = {
     roles: READERS,
     query: z.object({
       q: word.optional().describe("An id, or part of a name or an address"),
+      state: person.shape.state.optional(),
       sort: z.enum(["name", "email", "installs", "signedInAt"]).default("name"),
       order,
       ...paging,

@@ -16,6 +16,17 @@ const published = z.object({
   publishedBy: z.string().nullable(),
 });
 
+const difference = z.object({
+  from: count.nullable().describe("The version that it is compared with. Null for the first"),
+  changes: z.array(z.object({ effect: z.enum(["loosens", "tightens", "other"]), text: z.string() })),
+  hunks: z
+    .array(z.object({ oldStart: count, newStart: count, lines: z.array(z.string()) }))
+    .nullable()
+    .describe("As in a unified diff. Null if the texts differ too much"),
+});
+
+const version = z.coerce.number<number>().int().min(0);
+
 const exception = z.object({
   id: z.string(),
   install: z.string(),
@@ -49,8 +60,23 @@ export const POLICY_ROUTES = {
   "GET /api/policies/:version": {
     summary: "Give a published policy's text and bundle",
     roles: READERS,
-    params: z.object({ version: z.coerce.number<number>().int().min(0) }),
+    params: z.object({ version }),
     reply: published.extend({ text: z.string(), bundle: z.string() }),
+  },
+  "GET /api/policies/:version/diff": {
+    summary: "Say what a version loosens and tightens, and how its text differs",
+    roles: READERS,
+    params: z.object({ version }),
+    query: z.object({ from: version.optional().describe("Default: the version before it") }),
+    reply: difference,
+  },
+  "POST /api/policies/preview": {
+    summary: "Check a bundle as publishing does, and compare it with the newest policy. Nothing is stored",
+    roles: ADMIN,
+    body: z.strictObject({ bundle: z.string() }),
+    reply: published
+      .pick({ name: true, version: true, checksum: true, expires: true })
+      .extend({ warnings: z.array(z.string()), difference }),
   },
   "POST /api/policies": {
     summary: "Publish a bundle that a root key signed",

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { count, month } from "../values.ts";
-import { day, EVERYONE, limit, paging, READERS, type Route, total, word } from "./route.ts";
+import { INSTALL_STATES } from "./installs.ts";
+import { day, EVERYONE, instant, limit, paging, READERS, type Route, total, word } from "./route.ts";
 
 export const SPEND_GROUPS = ["team", "person", "repository", "agent", "model", "install", "day"] as const;
 
@@ -20,7 +21,32 @@ export const spendQuery = z.object({
 
 const amounts = { usd: z.number(), tokens: count, requests: count };
 
+const pool = z.object({
+  team: z.string(),
+  poolUsd: z.number(),
+  sealedUsd: z.number().describe("Spend in the trails"),
+  outstandingUsd: z.number().describe("Lent, and not yet in the trails"),
+  freeUsd: z.number().describe("Not lent"),
+  waitingFor: count.describe("After a restore, nothing is lent until these installs have reported"),
+});
+
 export const REPORT_ROUTES = {
+  "GET /api/overview": {
+    summary: "Say what needs attention",
+    roles: READERS,
+    reply: z.object({
+      installs: z.record(z.enum(INSTALL_STATES), count).describe("How many are in each state"),
+      waitingRequests: count,
+      lowPools: z.array(pool).describe("Those with a fifth or less unspent, or that lend nothing after a restore"),
+      policy: z
+        .object({ version: count, percent: count, halted: z.boolean(), installs: count })
+        .nullable()
+        .describe("The newest, with how many installs hold it"),
+      expiring: z
+        .array(z.object({ version: count, expires: instant, installs: count }))
+        .describe("The policies in use that end within 14 days"),
+    }),
+  },
   "GET /api/spend": {
     summary: "Add up the spend that installs have sealed, dearest first, or by day in order",
     roles: EVERYONE,
@@ -33,22 +59,19 @@ export const REPORT_ROUTES = {
       sum: z.object(amounts),
     }),
   },
+  "GET /api/spend.csv": {
+    summary: "Give every row of that spend as CSV",
+    roles: EVERYONE,
+    query: spendQuery,
+    reply: "text/csv; charset=utf-8",
+  },
   "GET /api/pools": {
     summary: "Say how each team's pool stands in a month",
     roles: READERS,
     query: z.object({ month: month.optional() }),
     reply: z.object({
       month,
-      pools: z.array(
-        z.object({
-          team: z.string(),
-          poolUsd: z.number(),
-          sealedUsd: z.number().describe("Spend in the trails"),
-          outstandingUsd: z.number().describe("Lent, and not yet in the trails"),
-          freeUsd: z.number().describe("Not lent"),
-          waitingFor: count.describe("After a restore, nothing is lent until these installs have reported"),
-        }),
-      ),
+      pools: z.array(pool),
     }),
   },
   "GET /api/refusals": {
@@ -92,6 +115,27 @@ export const REPORT_ROUTES = {
       ),
       next: z.string().nullable(),
     }),
+  },
+  "GET /api/evidence": {
+    summary: "Say what the evidence for a period holds",
+    roles: READERS,
+    query: z.object(period),
+    reply: z.object({
+      from: day,
+      to: day,
+      installs: count,
+      flagged: count.describe("How many of those are marked as forked or rolled back"),
+      trails: count,
+      entries: count.describe("A trail comes whole, so this counts entries outside the period too"),
+      policies: count,
+      logEntries: count,
+    }),
+  },
+  "GET /api/evidence.zip": {
+    summary: "Download the evidence for a period, with the commands that verify it. The hub's log records this",
+    roles: READERS,
+    query: z.object(period),
+    reply: "application/zip",
   },
   "GET /metrics": { summary: "Give metrics for Prometheus", roles: READERS, reply: "text/plain; version=0.0.4" },
 } as const satisfies Record<string, Route>;

@@ -1,5 +1,5 @@
 import { defineCommand, type OptionsOf, withAction } from "../../command.ts";
-import { DATABASE_FLAG, DIR_FLAG, loadHub, withMigrations } from "../../hub/load.ts";
+import { DATABASE_FLAG, DIR_FLAG, loadHub, withHubFiles } from "../../hub/load.ts";
 
 const command = defineCommand("run a hub in the foreground", "hub serve --dir hub")
   .addOption(DIR_FLAG)
@@ -12,5 +12,5 @@ type Options = OptionsOf<typeof command>;
 export default withAction(command, run);
 
 async function run(options: Options): Promise<number> {
-  return (await loadHub()).serveHub(withMigrations(options));
+  return (await loadHub()).serveHub(withHubFiles(options));
 }

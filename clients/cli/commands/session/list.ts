@@ -1,10 +1,10 @@
+import { oneLine } from "../../../../protocol/trail/wording/fields.ts";
 import { EXIT } from "../../../../system/exit.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../../command.ts";
 import { withDaemon } from "../../daemon.ts";
 import { report } from "../../output.ts";
 import { everySession } from "../../sessions.ts";
 import { table } from "../../table.ts";
-import { oneLine } from "../../trail/fields.ts";
 
 const HEADING = ["Id", "Last use (UTC)", "Project", "Title"];
 

@@ -1,5 +1,6 @@
 import { findPaths } from "../../../../protocol/config/paths.ts";
 import type { Verification } from "../../../../protocol/trail/verify/verify.ts";
+import { oneLine } from "../../../../protocol/trail/wording/fields.ts";
 import { causeOf } from "../../../../system/errors.ts";
 import { EXIT, UsageError } from "../../../../system/exit.ts";
 import { Git } from "../../../../system/git/git.ts";
@@ -8,7 +9,6 @@ import { defineCommand, JSON_FLAG, type OptionsOf, repeatable, withAction } from
 import { count, report } from "../../output.ts";
 import { table } from "../../table.ts";
 import { SealedCommits } from "../../trail/commits.ts";
-import { oneLine } from "../../trail/fields.ts";
 import { readVerifierKey } from "../../trail/flags.ts";
 import { describeConclusions } from "../../trail/verification-text.ts";
 

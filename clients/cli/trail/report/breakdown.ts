@@ -1,5 +1,5 @@
 import type { Entry } from "../../../../protocol/trail/entries.ts";
-import { amountOf, oneLine } from "../fields.ts";
+import { amountOf, oneLine } from "../../../../protocol/trail/wording/fields.ts";
 
 export const OTHERS = "(others)";
 const MAX_NAME = 100;

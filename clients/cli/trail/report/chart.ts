@@ -1,6 +1,6 @@
+import { formatTime } from "../../../../protocol/trail/wording/fields.ts";
 import { html, htmlTable, type Markup } from "../../../../system/html.ts";
 import { sum } from "../../sum.ts";
-import { formatTime } from "../fields.ts";
 import { OTHERS } from "./breakdown.ts";
 import { type Bar, type Bars, DAY, describeWidth } from "./timeline.ts";
 

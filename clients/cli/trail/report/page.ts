@@ -1,10 +1,10 @@
 import { hash } from "node:crypto";
 import { resolve, sep } from "node:path";
 import { describePeriod } from "../../../../protocol/trail/verify/period.ts";
+import { formatTime, oneLine } from "../../../../protocol/trail/wording/fields.ts";
 import { html, Markup } from "../../../../system/html.ts";
 import { VERSION } from "../../../../system/version.ts";
 import { count } from "../../output.ts";
-import { formatTime, oneLine } from "../fields.ts";
 import {
   breakdowns,
   entries,

@@ -4,11 +4,11 @@ import type { Period } from "../../../../protocol/trail/verify/period.ts";
 import { TrailReader } from "../../../../protocol/trail/verify/reader.ts";
 import { verifyTrail } from "../../../../protocol/trail/verify/verify.ts";
 import { Walk } from "../../../../protocol/trail/verify/walk.ts";
+import { oneLine } from "../../../../protocol/trail/wording/fields.ts";
+import { originOf } from "../../../../protocol/trail/wording/summary.ts";
 import { EXIT, UsageError } from "../../../../system/exit.ts";
-import { oneLine } from "../fields.ts";
 import { canReadTwice } from "../read.ts";
 import type { Selection } from "../selection.ts";
-import { originOf } from "../summary.ts";
 import type { Repeats } from "./repeats.ts";
 import { countedAt, type Tally } from "./tally.ts";
 

@@ -1,10 +1,10 @@
 import type { Period } from "../../../../protocol/trail/verify/period.ts";
+import { formatTime, oneLine } from "../../../../protocol/trail/wording/fields.ts";
 import { html, htmlTable, type Markup } from "../../../../system/html.ts";
 import { grouped } from "../../../../system/text.ts";
 import { count } from "../../output.ts";
 import { dollars } from "../../status-text.ts";
 import { sum } from "../../sum.ts";
-import { formatTime, oneLine } from "../fields.ts";
 import { addSpend, byCost, NO_SPEND, type Spend, type Totals } from "./breakdown.ts";
 import { drawChart, swatch } from "./chart.ts";
 import type { ScannedTrail, TrailState } from "./scan.ts";

@@ -1,7 +1,7 @@
 import type { Entry } from "../../../../protocol/trail/entries.ts";
+import { formatTime, oneLine, timeOf, without } from "../../../../protocol/trail/wording/fields.ts";
+import { CHAIN_FIELDS, summarise } from "../../../../protocol/trail/wording/summary.ts";
 import type { Row } from "../browser/row.ts";
-import { formatTime, oneLine, timeOf, without } from "../fields.ts";
-import { CHAIN_FIELDS, summarise } from "../summary.ts";
 
 export const MAX_ROWS = 10_000;
 

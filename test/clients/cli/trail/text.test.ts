@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { csvCell, csvRecord } from "../../../../clients/cli/trail/csv.ts";
+import { csvRecord } from "../../../../clients/cli/trail/csv.ts";
 import { ocsfEvent } from "../../../../clients/cli/trail/ocsf.ts";
 import { Timeline } from "../../../../clients/cli/trail/report/timeline.ts";
 import { entryRow } from "../../../../clients/cli/trail/rows.ts";
 import { KINDS } from "../../../../protocol/trail/entries.ts";
+import { csvCell } from "../../../../protocol/trail/wording/csv-cell.ts";
 
 const hostile = fc.string({
   unit: fc.constantFrom(...'\n\r\t\x1b\x9b\x07\u202e\u2028 a語"=,'),

@@ -1,6 +1,6 @@
-import type { Entry } from "../../../protocol/trail/entries.ts";
-import { parseInstant } from "../../../protocol/trail/verify/period.ts";
-import { printable } from "../output.ts";
+import { printable } from "../../../system/text.ts";
+import type { Entry } from "../entries.ts";
+import { parseInstant } from "../verify/period.ts";
 
 /** Returns any value as text. A missing value is empty. */
 export function textOf(value: unknown): string {
@@ -41,4 +41,18 @@ export function oneLine(value: unknown, limit: number): string {
   const whole = textOf(value);
   const line = printable(whole.slice(0, limit).replaceAll("\r", "\\r").replaceAll("\n", "\\n")).replace(/\s+/g, " ");
   return (whole.length > limit || line.length > limit ? `${line.slice(0, limit - 1)}…` : line).toWellFormed();
+}
+
+/** Joins the parts that are not empty. */
+export function words(...parts: readonly unknown[]): string {
+  return parts.map(textOf).filter(Boolean).join(" ");
+}
+
+export function after(word: string, value: unknown): string {
+  const text = textOf(value);
+  return text && `${word} ${text}`;
+}
+
+export function because(what: string, reason: unknown): string {
+  return [what, textOf(reason)].filter(Boolean).join(": ");
 }

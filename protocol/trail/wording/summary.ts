@@ -1,8 +1,7 @@
-import type { Entry } from "../../../protocol/trail/entries.ts";
-import { grouped } from "../../../system/text.ts";
-import { count } from "../output.ts";
-import { dollars } from "../status-text.ts";
-import { amountOf, oneLine, textOf, without } from "./fields.ts";
+import { count, dollars, grouped } from "../../../system/text.ts";
+import type { Entry } from "../entries.ts";
+import { after, amountOf, because, oneLine, textOf, without, words } from "./fields.ts";
+import { HUB_SUMMARISERS } from "./hub.ts";
 
 export const CHAIN_FIELDS: readonly string[] = ["seq", "time", "kind", "prev", "hash"];
 
@@ -78,6 +77,7 @@ const SUMMARISERS: ReadonlyMap<unknown, Summariser> = new Map<unknown, Summarise
     (entry) => (entry.action === "local" ? "routes switched off: the session uses local tools" : listFields(entry)),
   ],
   ["policy", describePolicyChange],
+  ...HUB_SUMMARISERS,
 ]);
 
 /**
@@ -133,17 +133,4 @@ function listFields(entry: Entry): string {
 
 function repositoryOf({ repository, commit }: Entry): string {
   return words(after("in", repository), after("at", textOf(commit).slice(0, 8)));
-}
-
-function words(...parts: readonly unknown[]): string {
-  return parts.map(textOf).filter(Boolean).join(" ");
-}
-
-function after(word: string, value: unknown): string {
-  const text = textOf(value);
-  return text && `${word} ${text}`;
-}
-
-function because(what: string, reason: unknown): string {
-  return [what, textOf(reason)].filter(Boolean).join(": ");
 }

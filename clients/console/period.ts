@@ -1,0 +1,29 @@
+import { DAY_MS } from "../../system/clock.ts";
+import { dayOf } from "./format.ts";
+import type { Query } from "./router.ts";
+
+/** A period is whole days in UTC, with both ends included. */
+export type Period = { readonly from: string; readonly to: string };
+
+export function lastDays(days: number): Period {
+  return { from: dayOf(Date.now() - (days - 1) * DAY_MS), to: dayOf(Date.now()) };
+}
+
+const monthUpTo = (to: string): Period => ({ from: `${to.slice(0, 7)}-01`, to });
+
+export const thisMonth = (): Period => monthUpTo(dayOf(Date.now()));
+
+export function presets(): [label: string, period: Period][] {
+  return [
+    ["This month", thisMonth()],
+    ["Last month", monthUpTo(dayOf(Date.parse(thisMonth().from) - DAY_MS))],
+    ["Last 7 days", lastDays(7)],
+    ["Last 30 days", lastDays(30)],
+    ["Last 90 days", lastDays(90)],
+    ["Last 365 days", lastDays(365)],
+  ];
+}
+
+export function periodIn({ from, to }: Query, usual: Period): Period {
+  return { from: from ?? usual.from, to: to ?? usual.to };
+}

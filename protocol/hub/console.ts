@@ -1,0 +1,21 @@
+/** These are the addresses of the console's pages. The hub answers each with the same document. */
+export const CONSOLE_PAGES = [
+  "/",
+  "/installs",
+  "/installs/:id",
+  "/tokens",
+  "/people",
+  "/people/:id",
+  "/spend",
+  "/activity",
+  "/rules",
+  "/log",
+  "/policy",
+  "/policy/:id",
+  "/publish",
+  "/exceptions",
+  "/evidence",
+  "/recorded",
+] as const;
+
+export type ConsolePage = (typeof CONSOLE_PAGES)[number];
