@@ -77,8 +77,8 @@ const PACKAGES: readonly (readonly [name: RegExp, users: readonly string[]])[] =
   [/^(preact|uplot)(\/|$)/, ["clients/console/"]],
   [/^vscode-jsonrpc(\/node)?$/, ["protocol/rpc/"]],
   [/^@modelcontextprotocol\//, ["daemon/tools/mcp/", "clients/cli/"]],
-  // These are private files of their packages.
-  [/^undici\/|\/(lib|dist|src)\//, []],
+  // These are private files of their packages. uPlot's style sheet is public, though it lies in dist/.
+  [/^undici\/|\/(lib|dist|src)\/(?!uPlot\.min\.css$)/, []],
 ];
 
 /** This file runs in a browser, which has no other way to call the hub. */
