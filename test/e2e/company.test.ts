@@ -130,7 +130,7 @@ test("a quarter at a company: the exported trails answer both of the auditor's q
   };
   for (const name of Object.keys(PEOPLE)) await handIn(name);
   const env = { FROM: dayAfter(-1).slice(0, 10), TO: dayAfter(90).slice(0, 10) };
-  const audit = () => runRecipe("docs/rollout.md", auditor.project, { env, section: "## 8." });
+  const audit = () => runRecipe("docs/audit.md", auditor.project, { env, section: "## 2.", until: "## 5." });
   const { code, output } = await audit();
   expect(code, output).toBe(0);
   expect(output.match(/approves: \d turns, 3 gateway requests, 6 completions/g)).toHaveLength(3);

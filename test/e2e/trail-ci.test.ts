@@ -8,7 +8,7 @@ import { DENY_ALL, startRig } from "../support/rig.ts";
 test("the CI recipe runs as written", async () => {
   const { rig, session } = await startRig();
   const at = (path) => join(rig.project, path);
-  const from = (section) => runRecipe("docs/trail-ci.md", rig.project, { env: { GARRISON_HOME: rig.home }, section });
+  const from = (section) => runRecipe("docs/audit.md", rig.project, { env: { GARRISON_HOME: rig.home }, section });
   const excluding = (version) => rig.install(rig.policy('[content]\nexclude = ["vault/"]', { version }));
   const touchVault = () => session.complete({ uri: rig.uri("vault/a.js") });
   await excluding(1);
