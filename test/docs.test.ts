@@ -61,13 +61,14 @@ test("every command's help has an example", async () => {
 });
 
 test.each([
-  ["garrison", "docs/configuration.md"],
-  ["policy", "docs/policy.md"],
-  ["hub", "docs/hub.md"],
-])("every key of the %s schema is in %s", (name, page) => {
+  ["garrison", ["configuration", "providers"]],
+  ["policy", ["policy", "content", "rules", "sandbox", "steering"]],
+  ["hub", ["hub"]],
+])("every key of the %s schema is in %s", (name, pages) => {
+  const text = pages.map((page) => read(`docs/${page}.md`)).join();
   const keys = keysOf(JSON.parse(read(`schemas/${name}.schema.json`)));
   expect(keys.length).toBeGreaterThan(15);
-  expect(keys.filter((key) => !new RegExp(`[\`.[]${key}[\`.\\]]`).test(read(page)))).toEqual([]);
+  expect(keys.filter((key) => !new RegExp(`[\`.[]${key}[\`.\\]]`).test(text))).toEqual([]);
 });
 
 test("every method and error code is in the reference", async () => {
@@ -81,11 +82,15 @@ test("every method and error code is in the reference", async () => {
 });
 
 test.each(Object.entries(KINDS))("the trail's page gives every field of a %s entry", (kind, fields) => {
-  const row = read(kind.startsWith("hub_") ? "docs/hub.md" : "docs/trail.md")
-    .split("\n")
-    .find((line) => line.startsWith(`| \`${kind}\` |`));
-  // The page gives these once, above the table.
-  const own = fields.filter((field) => !["team", "remote", "repositories"].includes(field));
+  const ofHub = kind.startsWith("hub_");
+  const page = read(ofHub ? "docs/hub.md" : "docs/trail.md");
+  // A kind has a section of its own, or else a row.
+  const section = page.split(/^##+ /m).find((part) => part.split("\n")[0].includes(`\`${kind}\``));
+  const row = section ?? page.split("\n").find((line) => line.startsWith(`| \`${kind}\` |`));
+  expect(row).toBeDefined();
+  // The pages give these once, for all kinds.
+  const shared = ofHub ? ["action", "by", "token"] : ["session", "policy", "team", "remote", "repositories"];
+  const own = fields.filter((field) => !shared.includes(field));
   expect(own.filter((field) => !new RegExp(`\`${field}[\`:]`).test(row))).toEqual([]);
 });
 

@@ -42,7 +42,7 @@ test("they answer for a named team and remote, from a file", async () => {
 
 test("the page's example passes check, and diff says what a change to it does", async () => {
   const rig = await makeRig();
-  const example = /```toml\n([^`]*)/.exec(readFileSync("docs/teams.md", "utf8"))[1];
+  const example = /```toml\n([^`]*)/.exec(readFileSync("docs/policy.md", "utf8"))[1];
   const before = rig.write("a.toml", example.replace("2030", "2099"));
   expect(await rig.cli("policy", "check", before)).toMatchObject({ code: 0, stderr: "" });
   const after = rig.write("b.toml", example.replace("2030", "2099").replace('"billing/"', '"hr/"'));

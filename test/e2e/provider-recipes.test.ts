@@ -3,11 +3,16 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { call, calling } from "../support/agent.ts";
 import { wireOf } from "../support/provider-wire.ts";
+import { blocksOf } from "../support/recipe.ts";
 import { makeRig, startRig } from "../support/rig.ts";
 import { anthropic, gemini, openai } from "../support/vendors/index.ts";
 import { startVendor } from "../support/vendors/vendor.ts";
 
-const recipes = [...readFileSync("docs/providers.md", "utf8").matchAll(/```toml\n(.*?)```/gs)].map(([, text]) => {
+const recipes = blocksOf("docs/providers.md", {
+  language: "toml",
+  section: "## Recipes",
+  until: "## What Garrison sends",
+}).map((text) => {
   const url = new URL(/base_url = "(.*)"/.exec(text)[1]);
   return [url.host, url, text];
 });

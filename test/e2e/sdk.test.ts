@@ -6,7 +6,9 @@ import { expect, test } from "vitest";
 import { call, calling } from "../support/agent.ts";
 import { makeRig } from "../support/rig.ts";
 
-const EXAMPLES = [...readFileSync("docs/sdk.md", "utf8").matchAll(/^```js\n(.*?)^```$/gms)].map(([, code]) => code);
+const EXAMPLES = [...readFileSync("docs/protocol.md", "utf8").matchAll(/^```js\n(.*?)^```$/gms)].map(
+  ([, code]) => code,
+);
 
 async function withPackage() {
   const rig = await makeRig();

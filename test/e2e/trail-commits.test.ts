@@ -117,7 +117,8 @@ test("the recipe for a pull request runs as written", async () => {
   await byAgent(adding("one"));
   await rig.cli("trail", "export", "--out", "evidence/ada");
   rig.write("keys/ada.vkey", (await rig.status()).install.key);
-  const check = () => runRecipe("docs/commits.md", rig.project, { env: { BASE: "main" }, section: "## In CI" });
+  const check = () =>
+    runRecipe("docs/verifying.md", rig.project, { env: { BASE: "main" }, section: "### Checking a pull request" });
   expect(await check()).toMatchObject({ code: 1, output: expect.stringContaining("one") });
   git("commit", "-q", "--amend", "-m", "one\n\nAssisted-by: garrison");
   expect(await check()).toMatchObject({ code: 0 });
