@@ -7,7 +7,7 @@ import { VERSION } from "../system/version.ts";
 import { compose } from "./compose/daemon.ts";
 import { StoreUnavailable } from "./store/database.ts";
 
-export { checkSqlite } from "../system/files/native.ts";
+export { checkSqlite } from "../system/sqlite/native.ts";
 export { repairDatabase } from "./compose/repair.ts";
 
 const WATCH_MS = 2000;

@@ -71,7 +71,7 @@ const BARRED: Readonly<Record<string, readonly string[]>> = {
 /** Only the places listed may use these packages. */
 const PACKAGES: readonly (readonly [name: RegExp, users: readonly string[]])[] = [
   [/^(undici|(node:)?(https?|http2|tls))$/, ["system/net/", "daemon/sandbox/proxy.ts", "daemon/gateway/"]],
-  [/^better-sqlite3$/, ["daemon/store/", "system/files/lock.ts", "system/files/native.ts", "hub/store/"]],
+  [/^better-sqlite3$/, ["daemon/store/", "system/sqlite/", "hub/store/"]],
   [/^(fastify|@fastify\/.*|fastify-type-provider-zod)$/, ["hub/http/"]],
   [/^(kysely|pg|openid-client)$/, ["hub/"]],
   [/^(preact|uplot)(\/|$)/, ["clients/console/"]],

@@ -1,6 +1,6 @@
 import { UsageError } from "./exit.ts";
 
-const UNIT_SECS: Readonly<Record<string, number>> = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1 };
+export const UNIT_SECS: Readonly<Record<string, number>> = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1 };
 
 /** Reads a length of time such as `90s` or `2h`, and gives its whole seconds. It throws `UsageError`. */
 export function parseDuration(text: string): number {

@@ -17,6 +17,9 @@ const MAX_OBSERVED = 100_000;
 /** Long work passes one stage in each tick, so that a completion never waits behind many. */
 const TAKES_TURNSTILE: Record<WorkKind, boolean> = { turn: true, completion: false, gateway: true };
 
+/** A turn's command may have cloned a repository since its last model call. Other work looks when it picks a provider. */
+const SEARCHES_FIRST: Record<WorkKind, boolean> = { turn: true, completion: false, gateway: false };
+
 /** Work was refused, and the refusal is already sealed or counted. */
 export class Refused extends Error {
   override readonly name = "Refused";
@@ -55,8 +58,7 @@ export class Admission {
 
   /** Judges a request under its session's policy as it is now. It throws `Refused` once the refusal is on disk. */
   async admit<Request extends WorkRequest>(request: Request, signal: AbortSignal): Promise<Admitted<Request>> {
-    // A command may have cloned a repository since the last model call. Other work looks before it picks its provider.
-    if (request.kind === "turn" && !request.free) await searchRepositories(request.session, signal);
+    if (SEARCHES_FIRST[request.kind] && !request.free) await searchRepositories(request.session, signal);
     if (TAKES_TURNSTILE[request.kind]) await this.#turnstile.pass();
     const work = workOf(request);
     for (const { gate, verdict } of await askGates(this.#deps.gates, work, this.#deps.log, signal)) {
@@ -110,17 +112,10 @@ export class Admission {
     savePolicyClock();
     const { gate, decision, rule, reason } = refusal;
     log.debug({ work: work.kind, gate, decision, session: work.session?.id }, "refused");
-    const fields = { kind: "refusal", work: work.kind, gate, decision, rule, reason } as const;
-    if (
-      await this.#seal(work, {
-        ...fields,
-        ...this.#about(work),
-        promptBytes: work.promptBytes,
-        agent: "agent" in work ? work.agent : undefined,
-      })
-    ) {
+    const { promptBytes } = work;
+    const agent = "agent" in work ? work.agent : undefined;
+    if (await this.#seal(work, { kind: "refusal", work: work.kind, gate, decision, rule, reason, promptBytes, agent }))
       return new Refused({ gate, decision, reason });
-    }
     trail.countUnsealed();
     return new Refused({ gate: "audit", ...auditRefusal(trail) });
   }

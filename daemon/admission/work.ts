@@ -14,6 +14,8 @@ interface AnyRequest {
   readonly promptBytes: number;
   /** These are the families of the secrets in that text. */
   readonly secrets?: readonly string[];
+  /** This is set for a token count or a tool call, which spends nothing. */
+  readonly free?: boolean;
 }
 
 export interface TurnRequest extends AnyRequest {
@@ -22,8 +24,6 @@ export interface TurnRequest extends AnyRequest {
   readonly turnId: string | undefined;
   /** These are the URIs of the files that the user attached. */
   readonly attachments?: readonly string[];
-  /** This is set for a tool call, which spends no tokens. */
-  readonly free?: boolean;
 }
 
 export interface CompletionRequest extends AnyRequest {
@@ -46,8 +46,6 @@ export interface GatewayRequest extends AnyRequest {
   readonly images?: boolean;
   /** The request is only for this tool of the provider's, which its endpoint does not list. */
   readonly unlistedTool?: string | undefined;
-  /** This is set for a token count or a tool call, which spends nothing. */
-  readonly free?: boolean;
 }
 
 /** This is what someone asks admission for. A request may outlive a policy, as a turn's does, so it holds none. */

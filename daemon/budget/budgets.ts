@@ -1,47 +1,18 @@
-import type { Provider } from "../../protocol/config/provider.ts";
 import { MICROS_PER_USD } from "../../protocol/hub/values.ts";
 import type { BudgetStatus } from "../../protocol/methods/status.ts";
 import type { UsageResult } from "../../protocol/methods/usage.ts";
 import type { CompiledPolicy } from "../../protocol/policy/compiled.ts";
 import { highestPrice, priceInDollars } from "../../protocol/policy/endpoints.ts";
-import type { Endpoint } from "../../protocol/policy/schema.ts";
-import type { WorkKind } from "../../protocol/rpc/errors.ts";
 import { type Clock, DAY_MS } from "../../system/clock.ts";
 import { NO_USAGE, totalTokens, type Usage } from "../conversation/usage.ts";
-import type { CompletionMark } from "../store/completion-totals.ts";
 import type { OverflowFile } from "../store/overflow-file.ts";
 import type { Charge, SpendRows } from "../store/spend.ts";
 import { type CapName, capsFor, extraAdvice, type Need, nearlySpent, shortfall } from "./caps.ts";
 import { Ledger, type Storing } from "./ledger.ts";
 import { type LeaseSource, Pool, type Share, wholeMicroUsd } from "./pool.ts";
+import { BILLING, billedSession, charge, dayOf, endpointOf, type Spender } from "./spender.ts";
 
 const NO_NEED: Need = { tokens: 0, usd: 0 };
-
-interface Billing {
-  /** This says whether the spend counts against `tokens_per_session`. */
-  readonly perSession: boolean;
-  /**
-   * This says whether the store gets every reservation and cost at once, because a reply or the trail gives that cost.
-   */
-  readonly durable: boolean;
-}
-
-const BILLING: Record<WorkKind, Billing> = {
-  turn: { perSession: true, durable: true },
-  completion: { perSession: false, durable: false },
-  gateway: { perSession: true, durable: true },
-};
-
-/** A spender says who would spend, where, and under which policy. */
-export interface Spender {
-  readonly kind: WorkKind;
-  readonly policy: CompiledPolicy | undefined;
-  readonly provider: Provider;
-  readonly session: { readonly id: string } | undefined;
-  /** This is the other tool that would spend, through the gateway. */
-  readonly agent?: string;
-  readonly turnId?: string | undefined;
-}
 
 export interface Overrun {
   readonly rule: CapName | "pool";
@@ -234,47 +205,4 @@ export class Budgets {
     if (number !== this.#today.number) this.#today = { number, name: dayOf(number * DAY_MS) };
     return this.#today.name;
   }
-}
-
-/** Only `builtin` has no endpoint, and it sends nothing. A provider that is not approved has no price, so it is never free. */
-function endpointOf({ policy, provider }: Spender): Endpoint | undefined {
-  const approval = policy?.approval(provider);
-  if (!approval?.approved) throw new Error("Spend was asked for at a provider that is not approved.");
-  return approval.endpoint;
-}
-
-function billedSession({ kind, session }: Spender): string | null {
-  return BILLING[kind].perSession ? (session?.id ?? null) : null;
-}
-
-function dayOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 10);
-}
-
-function charge(
-  spender: Spender,
-  endpoint: Endpoint,
-  day: string,
-  usage: Usage,
-  completion: CompletionMark | undefined,
-): Charge {
-  const { kind, provider } = spender;
-  return {
-    day,
-    model: provider.type === "builtin" ? provider.type : provider.model,
-    work: kind,
-    agent: spender.agent ?? "",
-    metered: endpoint.metered,
-    requests: 1,
-    inputTokens: usage.input,
-    outputTokens: usage.output,
-    cacheReadTokens: usage.cacheRead ?? 0,
-    cacheWriteTokens: usage.cacheWrite ?? 0,
-    unpricedRequests: endpoint.usd_per_million ? 0 : 1,
-    estimatedTokens: usage.estimated ? totalTokens(usage) : 0,
-    usd: priceInDollars(endpoint, usage),
-    sessionId: billedSession(spender),
-    turnId: spender.turnId,
-    completion,
-  };
 }

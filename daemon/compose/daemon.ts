@@ -1,7 +1,6 @@
 import { findPaths, makePrivateFolder } from "../../protocol/config/paths.ts";
 import type { Clock } from "../../system/clock.ts";
 import { causeOf } from "../../system/errors.ts";
-import { takeInstanceLock } from "../../system/files/lock.ts";
 import { Heartbeat } from "../../system/heartbeat.ts";
 import type { Log } from "../../system/log.ts";
 import type { Environment } from "../../system/programs.ts";
@@ -24,6 +23,7 @@ import { Server } from "../server/server.ts";
 import { BoundBlockRows } from "../store/gateway.ts";
 import { buildGateway, buildStateRetention } from "./gateway.ts";
 import { type Governance, loadGovernance } from "./governance.ts";
+import { takeDaemonLock } from "./lock.ts";
 import { listMethods } from "./methods.ts";
 import { buildSessions } from "./sessions.ts";
 import type { Storage } from "./storage.ts";
@@ -81,7 +81,7 @@ async function build(options: DaemonOptions, defer: StartOptions["defer"]): Prom
   const { env, migrations, clock } = options;
   const paths = findPaths(env);
   makePrivateFolder(paths.data);
-  const lock = takeInstanceLock(paths.lock);
+  const lock = takeDaemonLock(paths);
   // Connections close after the lock is free, so a client that sees its own close can start the next daemon.
   let opened: Server | undefined;
   defer(() => opened?.close());

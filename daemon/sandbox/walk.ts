@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { prefixesOf, repositoriesAbove } from "../../protocol/policy/excluded-path.ts";
 import type { Exclusions } from "../../protocol/policy/exclusions.ts";
 import { attempt, errorCode } from "../../system/errors.ts";
+import { isSettled } from "../../system/files/settled.ts";
 import { pacer } from "../../system/pace.ts";
 import { isInside } from "../../system/paths.ts";
 import { SandboxError } from "../../system/sandbox/plan.ts";
@@ -14,9 +15,6 @@ const PER_PAUSE = 64;
 /** A folder of this size is read sooner than Node's threads can be asked to read it. */
 const SMALL_FOLDER_BYTES = 4096;
 const NEARBY = { depth: 3, folders: 1000, excluded: 100 };
-
-/** A folder that changed this recently could change again without its time moving. */
-const SETTLED_MS = 2500;
 
 interface FolderListing {
   readonly ino: number;
@@ -119,7 +117,7 @@ export class Walk {
 
   async #list({ path, repositories }: Folder): Promise<FolderListing | undefined> {
     const { ino, ctimeMs, size } = statSync(path);
-    const settled = Date.now() - ctimeMs > SETTLED_MS;
+    const settled = isSettled(ctimeMs);
     const entries = await (size <= SMALL_FOLDER_BYTES ? readdirSync : readdir)(path, { withFileTypes: true });
     const repository = entries.some(({ name }) => name === ".git");
     const prefixes = this.#prefixes(path, repository ? [path, ...repositories] : repositories);

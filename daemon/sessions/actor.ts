@@ -9,8 +9,7 @@ import type {
 } from "../../protocol/methods/session.ts";
 import { slashCommandIn } from "../../protocol/methods/slash-command.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
-import { abortable, onAbort } from "../../system/abort.ts";
-
+import { abortable } from "../../system/abort.ts";
 import { logBug } from "../../system/log.ts";
 import type { SessionTools } from "../admission/tool/session-tools.ts";
 import type { TurnRequest } from "../admission/work.ts";
@@ -28,7 +27,7 @@ import { Controls } from "./controls.ts";
 import { toUserMessage } from "./history.ts";
 import { SessionRecord } from "./record.ts";
 import { CANCELLED, failureRemark, keepingNotices } from "./remarks.ts";
-
+import { TaskSlot } from "./task-slot.ts";
 import { Turn, type TurnDependencies } from "./turn.ts";
 import { abandonedEntry } from "./turn-entry.ts";
 
@@ -44,11 +43,10 @@ export class Actor {
   readonly #choices: Choices;
   readonly #deps: ActorDependencies;
   readonly #record: SessionRecord;
+  readonly #slot = new TaskSlot();
   #sessionTools: SessionTools;
   #greeted: Promise<void> = Promise.resolve();
   #providerNotice: string | undefined;
-
-  #current: { readonly stop: AbortController; readonly done: Promise<unknown> } | undefined;
 
   constructor(
     attached: AttachedSession,
@@ -73,7 +71,7 @@ export class Actor {
   }
 
   get busy(): boolean {
-    return this.#current !== undefined;
+    return this.#slot.busy;
   }
 
   /** Gives the session a client's tools. Those of the client before are closed, and its grants go with them. */
@@ -124,7 +122,7 @@ export class Actor {
 
   checkModel(cancelled: AbortSignal): Promise<ModelCheck> {
     const { provider } = this.#choices.forTurn();
-    return this.#runExclusive(cancelled, (signal) =>
+    return this.#slot.run(cancelled, (signal) =>
       tryToolCall({ ...this.#deps, provider }, this.#sessionTools.attached, signal),
     );
   }
@@ -134,7 +132,7 @@ export class Actor {
     const { admission } = this.#deps;
     const { provider } = this.#choices;
     const request: TurnRequest = { kind: "turn", session: this.session, provider, promptBytes: 0, turnId: undefined };
-    return this.#runExclusive(cancelled, async (signal) => {
+    return this.#slot.run(cancelled, async (signal) => {
       const work = await admission.admit(request, signal);
       return (await this.#sessionTools.catalogue(work, signal)).servers ?? [];
     });
@@ -142,8 +140,8 @@ export class Actor {
 
   /** Sends the history to the client in order, and reports a turn that a crash left open or a question that awaits its answer. */
   replay(cancelled: AbortSignal): Promise<LoadResult["_meta"]["garrison"]> {
-    return this.#runExclusive(cancelled, async () => {
-      await this.#record.catchUp();
+    return this.#slot.run(cancelled, async () => {
+      await this.#record.owed.catchUp();
       const { client } = this.#sessionTools;
       for (const seen of this.#record.replay()) {
         if ("notice" in seen) client.notice(this.session.id, seen.notice);
@@ -158,7 +156,7 @@ export class Actor {
   }
 
   abandon(cancelled: AbortSignal): Promise<string> {
-    return this.#runExclusive(cancelled, () => this.#abandon());
+    return this.#slot.run(cancelled, () => this.#abandon());
   }
 
   async close(): Promise<void> {
@@ -170,14 +168,13 @@ export class Actor {
 
   /** Tries again to store what met a failed store. It returns true once nothing is owed. */
   settle(): boolean {
-    this.#record.retry();
-    return !this.#record.owes;
+    this.#record.owed.retry();
+    return !this.#record.owed.any;
   }
 
   /** Resolves once whatever was running has ended. */
-  async cancel(reason?: Error): Promise<void> {
-    this.#current?.stop.abort(reason);
-    await this.#current?.done;
+  cancel(reason?: Error): Promise<void> {
+    return this.#slot.cancel(reason);
   }
 
   async #abandon(): Promise<string> {
@@ -218,7 +215,7 @@ export class Actor {
   }
 
   async #interruptedTurn(): Promise<OpenTurn> {
-    await this.#record.catchUp();
+    await this.#record.owed.catchUp();
     const open = this.#record.openTurn();
     if (!open) throw new RpcError(CODE.noInterruptedTurn, "This session has no interrupted turn.");
     return open;
@@ -226,7 +223,7 @@ export class Actor {
 
   /** A cancellation or an error is only in the prompt's reply, so it is kept for the replay. */
   #runRemarked(cancelled: AbortSignal, task: (signal: AbortSignal) => Promise<PromptResult>): Promise<PromptResult> {
-    return this.#runExclusive(cancelled, async (signal) => {
+    return this.#slot.run(cancelled, async (signal) => {
       try {
         const result = await task(signal);
         if (result.stopReason === "cancelled") this.#record.remark(CANCELLED);
@@ -237,22 +234,4 @@ export class Actor {
       }
     });
   }
-
-  #runExclusive<Result>(cancelled: AbortSignal, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-    const earlier = this.#current;
-    if (earlier && !earlier.stop.signal.aborted) throw turnRunning();
-    const stop = new AbortController();
-    const forget = onAbort(cancelled, () => stop.abort());
-    // A client may prompt right after cancelling, without waiting for the cancelled turn's reply.
-    const result = (earlier ? earlier.done.then(() => task(stop.signal)) : task(stop.signal)).finally(() => {
-      forget();
-      if (this.#current?.stop === stop) this.#current = undefined;
-    });
-    this.#current = { stop, done: result.catch(() => {}) };
-    return result;
-  }
-}
-
-export function turnRunning(): Error {
-  return new RpcError(CODE.turnRunning, "This session already has a turn running. Wait for it, or cancel it.");
 }

@@ -9,10 +9,10 @@ import type { PolicySnapshot, StoredSession } from "../conversation/session.ts";
 import { RetentionSchedule } from "../policy/retention.ts";
 import { StoredValue } from "../store/stored-value.ts";
 import type { Outbox } from "../trail/outbox.ts";
-import { turnRunning } from "./actor.ts";
 import type { InterruptedTurns } from "./interrupted.ts";
 import type { RecordDependencies } from "./record.ts";
 import type { Sessions } from "./registry.ts";
+import { turnRunning } from "./task-slot.ts";
 import { abandonedEntry } from "./turn-entry.ts";
 
 export interface EraserDependencies extends RecordDependencies {

@@ -122,7 +122,7 @@ export class Loop {
         continue;
       }
       // Unless the call and every result before it are stored, a resumed turn could not tell what may have run.
-      await record.catchUp();
+      await record.owed.catchUp();
       const ending = await new GovernedCall({ ...this.#setting, ...step, approvalMs: settings.approvalMs }, call).run();
       this.#keepEffect(ending.effect);
       dialogue.add(this.#stalls.observe(call, ending.message), ending.shown);

@@ -10,6 +10,7 @@ import type { SessionRows } from "../store/sessions.ts";
 import type { OpenTurn, SessionSpend, TurnRows } from "../store/turns.ts";
 import type { ContextFit } from "./context-fit.ts";
 import { missingResults, modelHistory } from "./history.ts";
+import { OwedWrites } from "./owed-writes.ts";
 import { replay } from "./replay.ts";
 import type { SystemPrompt } from "./system-prompt.ts";
 
@@ -39,6 +40,7 @@ export interface RecordDependencies {
 export class SessionRecord {
   /** Change these through `changeEffects`. */
   readonly effects: EffectRows;
+  readonly owed: OwedWrites;
   /** This is true from when a turn is stored until it ends. */
   inTurn = false;
   readonly #remarks: RemarkRows;
@@ -46,20 +48,15 @@ export class SessionRecord {
   readonly #deps: RecordDependencies;
   readonly #states: SessionValues<RequestState>;
   readonly #contextUsed: SessionValues<number>;
-  /** These writes are still to be made, in order. They are tried again before any other write. */
-  #owed: (() => void)[] = [];
 
   constructor(session: StoredSession, deps: RecordDependencies) {
     this.#session = session;
     this.#deps = deps;
     this.effects = new EffectRows(deps.store);
+    this.owed = new OwedWrites(deps.store);
     this.#remarks = new RemarkRows(deps.store);
     this.#states = new SessionValues(deps.store, "model");
     this.#contextUsed = new SessionValues(deps.store, "context_used");
-  }
-
-  get owes(): boolean {
-    return this.#owed.length > 0;
   }
 
   openTurn(): OpenTurn | undefined {
@@ -75,7 +72,7 @@ export class SessionRecord {
   }
 
   setRequestState(state: RequestState): void {
-    this.#owe(() => this.#states.write(this.#session.id, state));
+    this.owed.write(() => this.#states.write(this.#session.id, state));
   }
 
   /** Returns what the session has cost, but for the turn named. */
@@ -96,13 +93,13 @@ export class SessionRecord {
   /** Keeps something for the replay. No work depends on it, so it is dropped if the store fails with nothing else owed. */
   remark(remark: Remark): void {
     const write = (): void => this.#remarks.add(this.#session.id, remark);
-    if (this.owes && this.inTurn) this.#owed.push(write);
+    if (this.owed.any && this.inTurn) this.owed.defer(write);
     else failureOf(write);
   }
 
   /** Stores a change to what `/undo` can take back. */
   changeEffects(change: (effects: EffectRows) => void): void {
-    this.#owe(() => change(this.effects));
+    this.owed.write(() => change(this.effects));
   }
 
   /** Returns the summary, if there is one, and what came after it. */
@@ -113,7 +110,7 @@ export class SessionRecord {
 
   /** From now on the model is shown `summary` in place of all but the last `kept` messages. */
   async summarise(summary: readonly Message[], kept: number): Promise<void> {
-    await this.catchUp();
+    await this.owed.catchUp();
     const { later, through } = this.#current();
     const last = later.at(-1 - kept)?.id ?? through;
     await this.#deps.store.withRetry(() =>
@@ -124,7 +121,7 @@ export class SessionRecord {
   /** From now on the model is shown `summary` in place of the whole conversation, which then fills `used` tokens. */
   async compact(summary: Message, used: number): Promise<void> {
     await this.summarise([summary], 0);
-    this.#owe(() => this.#startAfresh({}, used));
+    this.owed.write(() => this.#startAfresh({}, used));
   }
 
   /** From now on the model is shown nothing of the conversation so far. */
@@ -155,23 +152,23 @@ export class SessionRecord {
   }
 
   stream(turnId: string, delta: Delta): void {
-    this.#owe(() => this.#deps.turnRows.addDelta(turnId, delta));
+    this.owed.write(() => this.#deps.turnRows.addDelta(turnId, delta));
   }
 
   add(turnId: string, message: Message, shown?: readonly ShownCall[]): void {
-    this.#owe(() => this.#deps.turnRows.addMessage(this.#session.id, turnId, message, shown));
+    this.owed.write(() => this.#deps.turnRows.addMessage(this.#session.id, turnId, message, shown));
   }
 
   /** Makes whole what a crash or a failure left half done: an answer that was streaming, and calls with no result. */
   repair(turnId: string): void {
-    this.#owe(() => this.#repair(turnId));
+    this.owed.write(() => this.#repair(turnId));
   }
 
   /** Gives the store's failure, if the turn cannot be closed yet. */
   async end(turnId: string, outcome: string, contextUsed: number | undefined): Promise<StoreUnavailable | undefined> {
-    if (contextUsed !== undefined) this.#owed.push(() => this.#contextUsed.write(this.#session.id, contextUsed));
-    this.#owed.push(() => this.#close(turnId, outcome));
-    return this.catchUp().then(
+    if (contextUsed !== undefined) this.owed.defer(() => this.#contextUsed.write(this.#session.id, contextUsed));
+    this.owed.defer(() => this.#close(turnId, outcome));
+    return this.owed.catchUp().then(
       () => undefined,
       (error: unknown) => (error instanceof StoreUnavailable ? error : Promise.reject(error)),
     );
@@ -183,19 +180,6 @@ export class SessionRecord {
       this.#close(turnId, outcome);
       alongside?.();
     });
-  }
-
-  /** Tries once to make the writes that are owed. It never throws or waits. */
-  retry(): void {
-    if (this.owes && !failureOf(() => this.#deps.store.atomically(() => this.#writeOwed()))) this.#owed = [];
-  }
-
-  /** Throws `StoreUnavailable` unless everything so far is stored. */
-  async catchUp(): Promise<void> {
-    const paid = (): void => {
-      this.#owed = [];
-    };
-    if (this.owes) await this.#deps.store.withRetry(() => this.#writeOwed(), paid);
   }
 
   #current(): { summary: readonly Message[]; through: number; later: ReturnType<typeof modelHistory> } {
@@ -230,15 +214,6 @@ export class SessionRecord {
     this.#repair(turnId);
     turnRows.end(turnId, outcome, clock());
     sessionRows.touch(this.#session, clock());
-  }
-
-  #owe(write: () => void): void {
-    this.#owed.push(write);
-    this.retry();
-  }
-
-  #writeOwed(): void {
-    for (const write of this.#owed) write();
   }
 }
 

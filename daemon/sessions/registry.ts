@@ -6,8 +6,9 @@ import { attempt } from "../../system/errors.ts";
 import { resolveLinks } from "../../system/paths.ts";
 import type { Client, PolicySnapshot, Session } from "../conversation/session.ts";
 import { failureOf } from "../store/database.ts";
-import { Actor, type ActorDependencies, turnRunning } from "./actor.ts";
+import { Actor, type ActorDependencies } from "./actor.ts";
 import { approvedRoot } from "./roots.ts";
+import { turnRunning } from "./task-slot.ts";
 
 const MAX_OPEN = 20_000;
 /** A session with MCP servers holds their settings, and may hold their processes, so there may be fewer of them. */

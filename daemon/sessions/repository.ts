@@ -1,6 +1,6 @@
-import { execFile } from "node:child_process";
 import { basename, join } from "node:path";
 import { textAt } from "../../system/files/text.ts";
+import { Git } from "../../system/git/git.ts";
 import { repositoryRoot } from "../../system/paths.ts";
 
 const GIT_MS = 2000;
@@ -29,12 +29,8 @@ function plainHead(top: string): string | undefined {
   return /^([0-9a-f]{40}|[0-9a-f]{64})\n$/.exec(branch ? read(branch) : head)?.[1];
 }
 
-function askGit(top: string): Promise<string | null> {
-  // The daemon may have been started from a git hook, whose GIT_DIR would point every session at one repository.
-  const options = { cwd: top, timeout: GIT_MS, env: { PATH: process.env.PATH, HOME: process.env.HOME } };
-  return new Promise((resolve) => {
-    execFile("git", ["rev-parse", "--verify", "--quiet", "HEAD"], options, (error, output) =>
-      resolve(error ? null : output.trim()),
-    );
-  });
+async function askGit(top: string): Promise<string | null> {
+  const git = new Git(top, process.env, AbortSignal.timeout(GIT_MS));
+  const [commit] = await git.lines(["rev-parse", "--verify", "--quiet", "HEAD"]).catch(() => []);
+  return commit ?? null;
 }

@@ -82,7 +82,7 @@ export class Turn {
   async run(): Promise<PromptResult> {
     const { admission, record, signal } = this.#setting;
     try {
-      await record.catchUp();
+      await record.owed.catchUp();
       await this.#recountSecrets();
       await admission.admit(this.#work, signal);
       if (this.#prompt) await record.begin(this.#work.turnId, this.#prompt.message);
@@ -164,7 +164,7 @@ export class Turn {
       sessionTools.client.notice(session.id, { severity: "warning", text: `An attachment was left out. ${reason}` });
     }
     if (!this.#prompt) record.repair(turnId);
-    await record.catchUp();
+    await record.owed.catchUp();
     this.#dialogue.load();
     await this.#joinFeatures();
     if (this.#dialogue.last?.role === "assistant")

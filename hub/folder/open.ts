@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { HUB_LOG } from "../../protocol/hub/api/installs.ts";
 import { UsageError } from "../../system/exit.ts";
-import { type InstanceLock, takeInstanceLock } from "../../system/files/lock.ts";
+import { type InstanceLock, takeInstanceLock } from "../../system/sqlite/lock.ts";
 import { copyRows } from "../store/copy.ts";
 import { migrate, openPostgres, openSqlite } from "../store/database.ts";
 import { readHead } from "../store/queries.ts";

@@ -1,12 +1,11 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../errors.ts";
+import { isSettled } from "../files/settled.ts";
 import { isInside } from "../paths.ts";
 import { readGitConfig } from "./config.ts";
 
 const MAX_CACHED = 100_000;
-/** A folder that changed this recently could change again without its time moving. */
-const SETTLED_MS = 2500;
 const NEVER_ENTERED: ReadonlySet<string> = new Set(["/proc", "/sys", "/dev"]);
 
 interface Listing {
@@ -71,7 +70,7 @@ export class RepositorySearch {
       folders: entries.filter((each) => each.isDirectory() && !skipped(each.name)).map(({ name }) => join(path, name)),
     };
     if (this.#listings.size >= MAX_CACHED) this.#listings.clear();
-    if (Date.now() - ctimeMs > SETTLED_MS) this.#listings.set(path, listing);
+    if (isSettled(ctimeMs)) this.#listings.set(path, listing);
     return listing;
   }
 }

@@ -1,5 +1,5 @@
-import { basename, dirname, join, resolve } from "node:path";
-import { textAt } from "../../../system/files/text.ts";
+import { basename, dirname } from "node:path";
+import { gitFolders } from "../../../system/git/config.ts";
 import { repositoryRoot, resolveLinks } from "../../../system/paths.ts";
 
 /**
@@ -9,8 +9,6 @@ import { repositoryRoot, resolveLinks } from "../../../system/paths.ts";
 export function projectOf(root: string): string {
   const top = repositoryRoot(root);
   if (top === undefined) return root;
-  const linked = /^gitdir: (.+)$/m.exec(textAt(join(top, ".git")))?.[1];
-  const own = resolve(top, linked?.trim() ?? ".git");
-  const common = resolveLinks(resolve(own, textAt(join(own, "commondir")).trim()));
+  const common = resolveLinks(gitFolders(top).commonDir);
   return basename(common) === ".git" ? dirname(common) : common;
 }

@@ -4,6 +4,7 @@ import { createReadStream, lstatSync, readdirSync, readFileSync, readlinkSync, t
 import { join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../../../system/errors.ts";
+import { isSettled } from "../../../system/files/settled.ts";
 import { pacer } from "../../../system/pace.ts";
 
 const PER_PAUSE = 100;
@@ -11,8 +12,6 @@ const GIT_MS = 5000;
 const SMALL_BYTES = 128 * 1024;
 /** A larger file is known by its size and times. */
 const HASHED_BYTES = 32 * 1024 * 1024;
-/** A file this fresh could change again without its times moving. */
-const SETTLED_MS = 2000;
 const CACHES = /^(\.git|node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.nyc_output|\.coverage|\.venv|\.tox)$/;
 
 /**
@@ -55,7 +54,8 @@ export interface SnapshotOptions {
 }
 
 type Rules = readonly {
-  readonly prefix: string /** The key identifies these rules, and those of the folders above. */;
+  readonly prefix: string;
+  /** The key identifies these rules, and those of the folders above. */
   readonly key: string;
   readonly matcher: () => Ignore | undefined;
 }[];
@@ -95,7 +95,7 @@ export async function takeSnapshot(options: SnapshotOptions): Promise<Snapshot> 
     const known = listings.get(prefix);
     const paths =
       known?.stamp === state.stamp && known.rules === state.rules ? known.paths : await list(root, prefix, rules, pace);
-    if (isSettled(stats)) listings.set(prefix, { ...state, paths });
+    if (isSettled(stats.ctimeMs)) listings.set(prefix, { ...state, paths });
     await visit(paths, rules);
   };
 
@@ -150,13 +150,9 @@ function readRules(path: string): string {
 
 async function stateOf(path: string, stats: Stats): Promise<FileState> {
   const { ino, size, mtimeMs, ctimeMs } = stats;
-  const settled = isSettled(stats);
+  const settled = isSettled(ctimeMs);
   const digest = await digestOf(path, stats).catch(() => `${ino} ${size} ${mtimeMs} ${ctimeMs}`);
   return { ino, size, mtimeMs, ctimeMs, settled, digest };
-}
-
-function isSettled({ ctimeMs }: Stats): boolean {
-  return Date.now() - ctimeMs > SETTLED_MS;
 }
 
 async function digestOf(path: string, stats: Stats): Promise<string> {

@@ -2,14 +2,13 @@ import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { repositoriesAbove } from "../../../protocol/policy/excluded-path.ts";
 import { attempt } from "../../../system/errors.ts";
+import { isSettled } from "../../../system/files/settled.ts";
 import { isInside } from "../../../system/paths.ts";
 import { isGenerated, isGeneratedFolder, isTemplate } from "./ordinary.ts";
 import type { Watches } from "./watches.ts";
 
 export const MAX_FOLDERS = 20_000;
 export const MAX_FILES = 50_000;
-/** A folder that changed this recently could change again without its time moving. */
-const SETTLED_MS = 2500;
 
 export interface TreeSetting {
   readonly top: string;
@@ -112,7 +111,7 @@ export class Tree {
     const known = this.#folders.get(path);
     const folder = known?.inode === stats.ino ? known : this.#watch(path, stats.ino, known);
     folder.changed = false;
-    const stamp = Date.now() - stats.ctimeMs > SETTLED_MS ? String(stats.ctimeMs) : "";
+    const stamp = isSettled(stats.ctimeMs) ? String(stats.ctimeMs) : "";
     if (moved || stamp === "" || folder.stamp !== stamp) await this.#list(folder, above, pace);
     folder.stamp = stamp;
     folder.files = [];

@@ -74,7 +74,7 @@ export const undo: Command = {
     const prompt = request?.role === "user" ? typedText(request).trim().replace(/\s+/g, " ") : "";
     const quoted = prompt.length > QUOTED_CHARACTERS ? `${prompt.slice(0, QUOTED_CHARACTERS).toWellFormed()}…` : prompt;
     const turn = quoted ? `the turn ${code(quoted)}` : "the last turn";
-    const earlier = !record.owes && !mayRetry && record.effects.lastTurn(session.id) !== undefined;
+    const earlier = !record.owed.any && !mayRetry && record.effects.lastTurn(session.id) !== undefined;
     const paragraphs = [
       ...(undone.length > 0 ? section(`Undone, from ${turn}:`, undone) : [`Nothing of ${turn} was undone.`]),
       ...section("Left as it is:", left),

@@ -30,7 +30,7 @@ export async function runCommand(
     return { stopReason, _meta: { garrison: { turnId: turn?.id ?? randomUUID(), command: name, usage } } };
   };
   try {
-    await record.catchUp();
+    await record.owed.catchUp();
     const typed = `/${name} ${argument}`.trim();
     record.remark({ update: { sessionUpdate: "user_message_chunk", content: { type: "text", text: typed } } });
     const { text, turn }: CommandAnswer =

@@ -1,4 +1,4 @@
-type Schema = Readonly<Record<string, unknown>>;
+import { isObject, type JsonObject as Schema } from "../../../system/json/values.ts";
 
 const COMBINATIONS = ["allOf", "anyOf", "oneOf"] as const;
 /** OpenAI or Anthropic rejects each of these at the top of a tool's schema. */
@@ -13,7 +13,7 @@ const MAX_REFERENCES = 50;
  * than the original does, so a call is still checked against the original.
  */
 export function portableSchema(original: Schema): Schema {
-  return mend({ ...flatten(original, original, { references: 0 }), type: "object" }, original) as Schema;
+  return repair({ ...flatten(original, original, { references: 0 }), type: "object" }, original) as Schema;
 }
 
 /** Merges the branches of a combination into one object, which has the properties of them all. */
@@ -21,7 +21,7 @@ function flatten(schema: Schema, root: Schema, followed: { references: number })
   const branches = (list: unknown): Schema[] =>
     [list]
       .flat()
-      .filter(isSchema)
+      .filter(isObject)
       .map((each) => flatten(each, root, followed));
   const target = schema.$ref && followed.references++ < MAX_REFERENCES ? resolve(root, schema.$ref) : undefined;
   const all = [schema, ...branches(schema.allOf), ...branches(target)];
@@ -29,7 +29,7 @@ function flatten(schema: Schema, root: Schema, followed: { references: number })
 
   const variants = new Map<string, Map<string, unknown>>();
   for (const { properties } of [...all, ...choices.flat()]) {
-    for (const [name, property] of Object.entries(isSchema(properties) ? properties : {}))
+    for (const [name, property] of Object.entries(isObject(properties) ? properties : {}))
       variants.set(name, (variants.get(name) ?? new Map()).set(JSON.stringify(property), property));
   }
   const properties = [...variants].map(([name, forms]) => {
@@ -51,42 +51,38 @@ function flatten(schema: Schema, root: Schema, followed: { references: number })
 }
 
 /** Drops or completes, at every depth, what is not valid in the draft of 2020. */
-function mend(schema: unknown, root: Schema): unknown {
-  if (Array.isArray(schema)) return schema.map((each) => mend(each, root));
-  if (!isSchema(schema)) return schema;
-  const mended: Record<string, unknown> = { ...schema };
+function repair(schema: unknown, root: Schema): unknown {
+  if (Array.isArray(schema)) return schema.map((each) => repair(each, root));
+  if (!isObject(schema)) return schema;
+  const repaired: Record<string, unknown> = { ...schema };
   const types = [schema.type].flat();
-  if (!types.every((type) => TYPES.includes(type))) mended.type = undefined;
-  if (Array.isArray(schema.items)) mended.items = schema.items.length > 0 ? { anyOf: schema.items } : {};
-  if (types.includes("array")) mended.items ??= {};
-  if (schema.$ref && !resolve(root, schema.$ref)) mended.$ref = undefined;
+  if (!types.every((type) => TYPES.includes(type))) repaired.type = undefined;
+  if (Array.isArray(schema.items)) repaired.items = schema.items.length > 0 ? { anyOf: schema.items } : {};
+  if (types.includes("array")) repaired.items ??= {};
+  if (schema.$ref && !resolve(root, schema.$ref)) repaired.$ref = undefined;
   for (const key of ["exclusiveMinimum", "exclusiveMaximum"])
-    if (typeof schema[key] !== "number") mended[key] = undefined;
+    if (typeof schema[key] !== "number") repaired[key] = undefined;
   const { properties } = schema;
-  const required = requiredOf(schema).filter((name) => !isSchema(properties) || Object.hasOwn(properties, `${name}`));
-  mended.required = required.length > 0 ? required : undefined;
+  const required = requiredOf(schema).filter((name) => !isObject(properties) || Object.hasOwn(properties, `${name}`));
+  repaired.required = required.length > 0 ? required : undefined;
 
-  for (const key of NESTED_SCHEMAS) mended[key] = mend(mended[key], root);
+  for (const key of NESTED_SCHEMAS) repaired[key] = repair(repaired[key], root);
   for (const key of NAMED_SCHEMAS) {
     const named = schema[key];
-    mended[key] = isSchema(named)
-      ? Object.fromEntries(Object.entries(named).map(([name, each]) => [name, mend(each, root)]))
+    repaired[key] = isObject(named)
+      ? Object.fromEntries(Object.entries(named).map(([name, each]) => [name, repair(each, root)]))
       : undefined;
   }
-  return Object.fromEntries(Object.entries(mended).filter(([, value]) => value !== undefined));
+  return Object.fromEntries(Object.entries(repaired).filter(([, value]) => value !== undefined));
 }
 
 function resolve(root: Schema, reference: unknown): Schema | undefined {
   const [start, ...steps] = String(reference).split("/");
   let found: unknown = start === "#" ? root : undefined;
   for (const step of steps) found = (found as Schema | undefined)?.[step.replaceAll("~1", "/").replaceAll("~0", "~")];
-  return isSchema(found) ? found : undefined;
+  return isObject(found) ? found : undefined;
 }
 
 function requiredOf({ required }: Schema): unknown[] {
   return Array.isArray(required) ? required : [];
-}
-
-function isSchema(value: unknown): value is Schema {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

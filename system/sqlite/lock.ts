@@ -1,13 +1,11 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import Sqlite from "better-sqlite3";
 import { causeOf, errorCode } from "../errors.ts";
-import { ALREADY_RUNNING, UsageError } from "../exit.ts";
+import { UsageError } from "../exit.ts";
 import { checkSqlite } from "./native.ts";
 
 /** This wait is long enough for the loser of a simultaneous start to let go, so that both do not give up. */
 const WAIT_MS = 200;
-
-const DAEMON_RUNS = `${ALREADY_RUNNING}. Use \`garrison status\`, \`garrison stop\` or \`garrison restart\`.`;
 
 export interface InstanceLock {
   /** Returns false once the file was deleted or replaced, when another process could take a lock of its own. */
@@ -15,8 +13,11 @@ export interface InstanceLock {
   release(): void;
 }
 
-/** Takes the lock as an exclusive SQLite transaction, which the kernel ends with the process however that ends. */
-export function takeInstanceLock(path: string, whenHeld: string = DAEMON_RUNS): InstanceLock {
+/**
+ * Takes the lock as an exclusive SQLite transaction, which the kernel ends with the process however that ends. If
+ * another process has it, this throws `UsageError` with the message `whenHeld`.
+ */
+export function takeInstanceLock(path: string, whenHeld: string): InstanceLock {
   checkSqlite();
   let database: Sqlite.Database | undefined;
   try {
