@@ -6,6 +6,12 @@ export type UserPart =
   | { readonly type: "resource"; readonly uri: string; readonly text: string }
   | { readonly type: "link"; readonly uri: string; readonly name: string };
 
+/** The model gets this in place of an excluded attachment. */
+export const LEFT_OUT = {
+  type: "text",
+  text: "(An attachment was left out, because the policy excludes it.)",
+} as const;
+
 export interface UserMessage {
   readonly role: "user";
   readonly parts: readonly UserPart[];

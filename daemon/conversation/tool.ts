@@ -177,3 +177,10 @@ export class ToolFailure extends Error {
 export function shownArguments(tool: Pick<ToolInfo, "unshown"> | undefined, args: object): object {
   return Object.fromEntries(Object.entries(args).filter(([name]) => !tool?.unshown?.includes(name)));
 }
+
+/** Names a tool for people: `read_file` is "Read file", and `mcp__db__query` is "query (db)". */
+export function toolLabel(name: string): string {
+  const [, server, tool] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
+  if (tool) return `${tool} (${server})`;
+  return name === "bash" ? "Run a command" : name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+}

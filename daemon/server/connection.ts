@@ -61,7 +61,7 @@ export class Connection implements Caller {
 
   greet(features: ClientFeatures): void {
     this.#features = features;
-    this.editor = editorOf(this.peer, features);
+    this.editor = editorOf(this.peer, features, (sessionId, notice) => this.notice(sessionId, notice));
   }
 
   /** The daemon is stopping, so no new work may begin. */

@@ -1,4 +1,5 @@
 import type { Provider } from "../../protocol/config/provider.ts";
+import { GO_ON } from "../../protocol/methods/restart.ts";
 import type { ContentBlock } from "../../protocol/methods/session.ts";
 import type { SessionUpdate } from "../../protocol/methods/update.ts";
 import type {
@@ -10,6 +11,7 @@ import type {
   UserMessage,
   UserPart,
 } from "../conversation/message.ts";
+import { LEFT_OUT } from "../conversation/message.ts";
 import type { StoredMessage } from "../store/turns.ts";
 
 export const UNKNOWN_OUTCOME =
@@ -94,4 +96,11 @@ export function planUpdate(plan: readonly PlanEntry[]): SessionUpdate {
     sessionUpdate: "plan",
     entries: plan.map(({ content, status }) => ({ content, status, priority: "medium" })),
   };
+}
+
+/** Returns the parts of a message that the user gave, without those that were written for the model. */
+export function usersParts({ aside, parts }: UserMessage): UserPart[] {
+  return aside
+    ? []
+    : parts.filter((part) => part.type !== "text" || (part.text !== LEFT_OUT.text && part.text !== GO_ON));
 }

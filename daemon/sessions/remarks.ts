@@ -6,8 +6,6 @@ import type { Client } from "../conversation/session.ts";
 import type { Remark } from "../store/remarks.ts";
 import type { SessionRecord } from "./record.ts";
 
-export const CANCELLED: Remark = { notice: { severity: "info", prominent: true, text: "Cancelled." } };
-
 /** Returns the session with a client whose notices are also kept, if they come during a turn. */
 export function keepingNotices(attached: AttachedSession, record: SessionRecord): AttachedSession {
   const { client } = attached;

@@ -1,22 +1,30 @@
+import { isDeepStrictEqual } from "node:util";
+import { GO_ON, GOING_ON } from "../../protocol/methods/restart.ts";
 import type { ContentBlock } from "../../protocol/methods/session.ts";
 import type { SessionUpdate } from "../../protocol/methods/update.ts";
-import { LEFT_OUT } from "../admission/model/filter.ts";
 import { endingOf, parseArguments, viewOf } from "../admission/tool/view.ts";
 import type { AssistantMessage, Delta, ToolCall, ToolMessage, UserMessage, UserPart } from "../conversation/message.ts";
+import { typedText } from "../conversation/message.ts";
 import { type ShownCall, ToolFailure } from "../conversation/tool.ts";
 import type { Remark, RemarkRows } from "../store/remarks.ts";
 import type { TurnRows } from "../store/turns.ts";
-import { deltaUpdate, planUpdate, UNKNOWN_OUTCOME } from "./history.ts";
+import { deltaUpdate, planUpdate, UNKNOWN_OUTCOME, usersParts } from "./history.ts";
 
 const PAGE = 100;
+export const CANCELLED: Remark = { notice: { severity: "info", prominent: true, text: "Cancelled." } };
 
 /** Yields all that the user saw of a session, in order, with what had streamed or started when a crash interrupted it. */
 export function* replay(sessionId: string, turnRows: TurnRows, remarks: RemarkRows): Generator<Remark> {
   const wrapped = (updates: readonly SessionUpdate[]): Remark[] => updates.map((update) => ({ update }));
   let unanswered: ToolCall[] = [];
-  yield* remarks.after(sessionId, 0);
+  let pending = remarks.after(sessionId, 0);
   for (let page = turnRows.messages(sessionId, 0, PAGE); page.length > 0; ) {
     for (const { id, message } of page) {
+      // A restart cancels a turn, but the user saw only that it went on.
+      const goesOn = message.role === "user" && typedText(message) === GO_ON;
+      yield* goesOn
+        ? [...pending.filter((each) => !isDeepStrictEqual(each, CANCELLED)), { notice: GOING_ON }]
+        : pending;
       if (message.role === "tool") {
         const call = unanswered.shift();
         const shown = turnRows.shown(id) ?? (call ? [recalled(call, message)] : []);
@@ -25,10 +33,11 @@ export function* replay(sessionId: string, turnRows: TurnRows, remarks: RemarkRo
         unanswered = message.role === "assistant" ? [...(message.calls ?? [])] : [];
         yield* wrapped(message.role === "user" ? promptUpdates(message) : answerUpdates(message));
       }
-      yield* remarks.after(sessionId, id);
+      pending = remarks.after(sessionId, id);
     }
     page = turnRows.messages(sessionId, page.at(-1)?.id ?? 0, PAGE);
   }
+  yield* pending;
   const open = turnRows.open(sessionId);
   const draft = open && turnRows.draft(open.id);
   if (draft) yield* wrapped(answerUpdates(draft));
@@ -39,10 +48,8 @@ export function* replay(sessionId: string, turnRows: TurnRows, remarks: RemarkRo
     );
 }
 
-function promptUpdates({ aside, parts }: UserMessage): SessionUpdate[] {
-  // The model is told that an attachment was left out, while the user gets a notice that names it.
-  const shown = parts.filter((part) => part.type !== "text" || part.text !== LEFT_OUT.text);
-  return aside ? [] : shown.map((part) => ({ sessionUpdate: "user_message_chunk", content: toContentBlock(part) }));
+function promptUpdates(message: UserMessage): SessionUpdate[] {
+  return usersParts(message).map((part) => ({ sessionUpdate: "user_message_chunk", content: toContentBlock(part) }));
 }
 
 function answerUpdates({ thought, text }: AssistantMessage): SessionUpdate[] {

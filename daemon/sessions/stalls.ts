@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { StopReason } from "../../protocol/methods/session.ts";
 import type { ToolCall, ToolMessage } from "../conversation/message.ts";
-import type { ToolSpec } from "../conversation/tool.ts";
+import { type ToolSpec, toolLabel } from "../conversation/tool.ts";
 
 /** A call that succeeds may be polling for something, so it may be repeated far more often than one that fails. */
 const REPEATS = { failed: { warn: 4, stop: 8 }, succeeded: { warn: 25, stop: 50 } } as const;
@@ -36,7 +36,7 @@ export class StallWatch {
     const { warn, stop } = REPEATS[failed ? "failed" : "succeeded"];
     const outcome = failed ? "it failed each time" : "its result did not change";
     if (count >= stop) {
-      const name = /^[\w.-]+$/.test(call.name) ? call.name : "a tool";
+      const name = /^[\w.-]+$/.test(call.name) ? `"${toolLabel(call.name)}"` : "a tool";
       this.reason = `the model repeated the same call to ${name} ${count} times, and ${outcome}`;
     }
     if (count !== warn) return result;
@@ -61,7 +61,7 @@ export function explainCallAsText(text: string, tools: readonly ToolSpec[]): str
   const tool = tools.find(({ name }) => written.includes(name));
   if (!tool) return undefined;
   return (
-    `The model wrote a call to ${tool.name} as text, so nothing ran. This model does not call tools properly: ` +
+    `The model wrote a call to "${toolLabel(tool.name)}" as text, so nothing ran. This model does not call tools properly: ` +
     "choose one that supports tool calls, or check the server's chat template (--jinja for llama-server)."
   );
 }

@@ -4,6 +4,10 @@ import type { ShownCall } from "../conversation/tool.ts";
 import type { Cost } from "../conversation/usage.ts";
 import type { Store } from "./database.ts";
 
+/** A call keeps its diffs while its view is among this many bytes of the session's newest. */
+const MAX_SHOWN_BYTES = 16 * 1024 * 1024;
+const DIFF_DROPPED = { type: "content", content: { type: "text", text: "This diff is no longer kept." } };
+
 export interface OpenTurn {
   readonly id: string;
   readonly startedAt: number;
@@ -96,7 +100,18 @@ export class TurnRows {
   addMessage(sessionId: string, turnId: string, message: Message, shown?: readonly ShownCall[]): void {
     const sql = "INSERT INTO messages (session_id, turn_id, body, shown) VALUES (?, ?, ?, ?)";
     this.#store.run(sql, sessionId, turnId, JSON.stringify(message), shown ? JSON.stringify(shown) : null);
+    if (shown?.some(({ view }) => view.content?.some(({ type }) => type === "diff"))) this.#dropOldDiffs(sessionId);
     this.#store.run("DELETE FROM deltas WHERE turn_id = ?", turnId);
+  }
+
+  #dropOldDiffs(sessionId: string): void {
+    const sql = `SELECT id FROM messages WHERE id IN (SELECT id FROM (
+        SELECT id, total(octet_length(shown)) OVER (ORDER BY id DESC) AS kept FROM messages WHERE session_id = ?
+      ) WHERE kept > ${MAX_SHOWN_BYTES}) AND instr(shown, '"type":"diff"')`;
+    for (const { id } of this.#store.all<{ id: number }>(sql, sessionId)) {
+      const calls = this.shown(id)?.map((call) => ({ ...call, view: { ...call.view, content: [DIFF_DROPPED] } }));
+      this.#store.run("UPDATE messages SET shown = ? WHERE id = ?", JSON.stringify(calls), id);
+    }
   }
 
   addDelta(turnId: string, delta: Delta): void {

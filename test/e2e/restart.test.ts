@@ -5,6 +5,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { GarrisonClient } from "../../clients/sdk/client.ts";
 import { DaemonRequests } from "../../clients/sdk/reconnect/open-requests.ts";
 import { call, calling } from "../support/agent.ts";
+import { answerTo } from "../support/commands.ts";
 import { makeRig } from "../support/rig.ts";
 import { WireClient } from "../support/wire-client.ts";
 
@@ -52,6 +53,11 @@ test("a restart withdraws an open question, and the model is asked to go on, not
   expect((await turn).stopReason).toBe("end_turn");
   expect(["a", "b"].map((name) => existsSync(join(rig.project, name)))).toEqual([false, true]);
   expect(prompts(rig.model.requests[1]).join()).toMatch(/^(?!.*WRITE.*WRITE).*WRITE.*Go on from where/s);
+
+  const loaded = await rig.session({ load: sessionId });
+  expect(loaded.client.said("user_message_chunk")).toBe("WRITE");
+  expect(loaded.client.said().trim()).toBe("[Garrison] Garrison was restarted, and the turn goes on.\n\nDone.");
+  expect(await answerTo(loaded, "/undo")).toMatch(/^Undone, from the last turn/);
 });
 
 test("a late answer to one daemon never reaches the next, which counts from 0 again", () => {

@@ -1,11 +1,10 @@
+import { GO_ON } from "../../../protocol/methods/restart.ts";
 import { CODE } from "../../../protocol/rpc/errors.ts";
 import type { RequestId } from "../../../protocol/rpc/frame.ts";
 import type { Message, Wire } from "./wire.ts";
 
 const CANCEL_REQUEST = "$/cancel_request";
 const TURNS: readonly unknown[] = ["session/prompt", "_garrison/session/resume"];
-/** Once the model has begun, the same prompt again would ask it to do everything twice. */
-const GO_ON = [{ type: "text", text: "Garrison was restarted. Go on from where you stopped." }];
 
 export interface OpenRequest {
   readonly message: Message;
@@ -54,7 +53,7 @@ export function continuation({ message, begun }: OpenRequest, interrupted: boole
   if (!isTurn(message)) return message;
   if (interrupted) return { id, method: "_garrison/session/resume", params: { sessionId: params?.sessionId } };
   if (method === "session/prompt" && !begun) return message;
-  return { id, method: "session/prompt", params: { ...params, prompt: GO_ON } };
+  return { id, method: "session/prompt", params: { ...params, prompt: [{ type: "text", text: GO_ON }] } };
 }
 
 /**

@@ -1,7 +1,8 @@
 import type { Socket } from "node:net";
 import { Duplex } from "node:stream";
 import pLimit from "p-limit";
-import { type Notice, noticeUpdate, type SessionUpdate } from "../../../protocol/methods/update.ts";
+import { GOING_ON } from "../../../protocol/methods/restart.ts";
+import { noticeUpdate, type SessionUpdate } from "../../../protocol/methods/update.ts";
 import { CODE, RpcError } from "../../../protocol/rpc/errors.ts";
 import { MAX_MESSAGE_BYTES, parseFrame, TOO_LONG } from "../../../protocol/rpc/frame.ts";
 import { onAbort } from "../../../system/abort.ts";
@@ -22,7 +23,7 @@ import { awaitDaemon, encode, type Message, Wire } from "./wire.ts";
 const RESTART_MS = 30_000;
 /** A service manager restarts the daemon unannounced, and is given this long. */
 const UNANNOUNCED_MS = 2000;
-const GOING_ON: Notice = { severity: "info", text: "Garrison was restarted, and the turn goes on.", prominent: true };
+
 const STOPPED = "The daemon stopped before it answered. Try again.";
 
 /**

@@ -13,7 +13,7 @@ import type { WindowLimits } from "../../../system/cursor-window.ts";
 import { cursorWindow } from "../../../system/cursor-window.ts";
 import { memoize } from "../../../system/memoize.ts";
 import type { FillIn } from "../../conversation/message.ts";
-import { type Message, partText, type UserMessage, type UserPart } from "../../conversation/message.ts";
+import { LEFT_OUT, type Message, partText, type UserMessage, type UserPart } from "../../conversation/message.ts";
 import type { Session } from "../../conversation/session.ts";
 import type { ToolSpec } from "../../conversation/tool.ts";
 import type { ChatRequest } from "../../models/model.ts";
@@ -21,10 +21,6 @@ import type { DocumentScope, Documents, Withheld } from "../../policy/documents.
 import { COPY_PLACEHOLDER, type CopyFilter } from "./copy-filter.ts";
 import { ProviderKeys } from "./provider-keys.ts";
 
-export const LEFT_OUT = {
-  type: "text",
-  text: "(An attachment was left out, because the policy excludes it.)",
-} as const;
 const RESULT_LEFT_OUT = "(This result was left out, because the policy excludes its file.)";
 
 /** Redaction is memoized, because a turn sends the same messages and tools at every step. */

@@ -157,13 +157,17 @@ export class GovernedCall {
     let result: ToolResult;
     let rule: string | undefined;
     let cancelled = false;
+    let output = "";
     let refused: Refused | undefined;
     try {
       // The seal, a slow client or a feature's look at the project may have taken seconds.
       const current = await recheck();
       signal.throwIfAborted();
       const context = sessionTools.context(current, signal);
-      const onOutput = liveOutput(context.bounds.redactor, (view) => this.#update(view));
+      const onOutput = liveOutput(context.bounds.redactor, (text, view) => {
+        output = text;
+        return this.#update(view);
+      });
       this.#ran = true;
       result = await action.run({ ...context, onOutput });
     } catch (error) {
@@ -174,6 +178,8 @@ export class GovernedCall {
         ? "The turn was cancelled during this call, so it may have run in part."
         : refused?.message;
       result = { ...(text === undefined ? failureWording(error, log) : { text }), failed: true };
+      // The user keeps what a command had printed before they stopped it.
+      if (cancelled && output) result = { ...result, shown: `${output.trimEnd()}\n${text}` };
     }
     const outcome = cancelled ? "cancelled" : result.failed ? "failed" : "ok";
     const measures = {

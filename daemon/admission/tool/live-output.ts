@@ -10,7 +10,7 @@ const SHOWN_CHARACTERS = 8000;
  */
 export function liveOutput(
   redactor: Redactor,
-  update: (view: Omit<ToolCallView, "toolCallId">) => Promise<void>,
+  update: (shown: string, view: Omit<ToolCallView, "toolCallId">) => Promise<void>,
 ): (text: string) => void {
   const endOf = (text: string): string => text.slice(-SHOWN_CHARACTERS).toWellFormed();
   let [shown, unsent, sending] = ["", "", false];
@@ -19,7 +19,7 @@ export function liveOutput(
     if (sending) return;
     const _meta = { garrison: { output: unsent } };
     [shown, unsent, sending] = [endOf(shown + unsent), "", true];
-    void update({ content: [textContent(shown)], _meta }).finally(() => {
+    void update(shown, { content: [textContent(shown)], _meta }).finally(() => {
       sending = false;
     });
   };

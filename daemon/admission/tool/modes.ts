@@ -9,7 +9,11 @@ export const MODES: readonly Mode[] = [
     name: "Accept edits",
     description: "Edits files in the project unasked, unless a rule says otherwise",
   },
-  { id: "read_only", name: "Read only", description: "Reads and searches, with no edits, commands or MCP tools" },
+  {
+    id: "read_only",
+    name: "Read only",
+    description: "Reads and searches, with no edits, MCP tools or commands, not even ls or git status",
+  },
 ];
 
 const READ_ONLY_SECTION = `# Read-only mode

@@ -3,7 +3,7 @@ import type { ServerCheck } from "../../../protocol/methods/session.ts";
 import type { CompiledPolicy } from "../../../protocol/policy/compiled.ts";
 import { memoize } from "../../../system/memoize.ts";
 import type { ModelFailure } from "../../conversation/failure.ts";
-import type { Tool, ToolSpec } from "../../conversation/tool.ts";
+import { type Tool, type ToolSpec, toolLabel } from "../../conversation/tool.ts";
 import { estimateBytes } from "../../conversation/usage.ts";
 import type { McpTools } from "../../tools/mcp/index.ts";
 import { someNames } from "../../tools/mcp/names.ts";
@@ -46,7 +46,7 @@ export function fitServerTools(available: McpTools["available"], setting: FitSet
   const kept = available.map(({ tools }) => tools.filter((tool) => !reasons.has(tool)));
   const checks = available.map(({ server, tools, leftOut }, index): ServerCheck => {
     const sentences = [...new Set(tools.flatMap((tool) => reasons.get(tool) ?? []))].map((why) => {
-      const names = tools.filter((tool) => reasons.get(tool) === why).map(({ name }) => name);
+      const names = tools.filter((tool) => reasons.get(tool) === why).map(({ name }) => toolLabel(name));
       return `These tools are left out, because ${why}: ${someNames(names)}.`;
     });
     const detail = [leftOut, ...sentences].filter(Boolean).join(" ") || undefined;

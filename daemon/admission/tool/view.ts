@@ -1,7 +1,14 @@
 import type { ToolCallView, ToolContent } from "../../../protocol/methods/update.ts";
 import { cutMiddle } from "../../../system/text.ts";
 import type { ToolCall } from "../../conversation/message.ts";
-import { type Action, type FileChange, type ShownCall, shownArguments, type Tool } from "../../conversation/tool.ts";
+import {
+  type Action,
+  type FileChange,
+  type ShownCall,
+  shownArguments,
+  type Tool,
+  toolLabel,
+} from "../../conversation/tool.ts";
 
 /**
  * This bounds all the diffs of one call, so that they fit well within one message even when every character is escaped.
@@ -69,10 +76,7 @@ export function parseArguments(text: string): Record<string, unknown> | undefine
 
 /** Names a call that its tool has not understood, such as one that the policy denied outright. */
 function titleOf(name: string, args: object | undefined): string {
-  const [, server, tool] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
-  const [verb, key = ""] = TITLES.get(name) ?? [
-    tool ? `${tool} (${server})` : name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase()),
-  ];
+  const [verb, key = ""] = TITLES.get(name) ?? [toolLabel(name)];
   const object: unknown = Object(args)[key];
   const title = `${verb} ${typeof object === "string" ? object.trim().split("\n", 1)[0] : ""}`.trim();
   return title.slice(0, 200).toWellFormed() || "Run a command";

@@ -1,4 +1,5 @@
 import type { RouteState } from "../../../protocol/methods/status.ts";
+import { toolLabel } from "../../conversation/tool.ts";
 import type { ProjectedRoute } from "./projection.ts";
 
 interface Wording {
@@ -50,5 +51,5 @@ export function describeForPeople({ rule, state }: ProjectedRoute): string {
   const effect = { deny: "are refused", ask: "ask", local: "run" }[rule.when_unavailable];
   const note =
     state === "routed" ? "" : ` (${NOT_ROUTED[state].forPeople}${unavailable ? `, so local calls ${effect}` : ""})`;
-  return `${rule.subject}: ${rule.capability} -> ${rule.to}${note}`;
+  return `${rule.subject}: ${rule.capability} -> ${toolLabel(rule.to)}${note}`;
 }

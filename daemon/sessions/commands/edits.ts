@@ -5,7 +5,7 @@ import { changesSince, type EditsSetting, governedUndo } from "../../admission/t
 import { typedText } from "../../conversation/message.ts";
 import type { FileChange } from "../../conversation/tool.ts";
 import { MAX_REFUSALS } from "../../store/effects.ts";
-import { aside } from "../history.ts";
+import { aside, usersParts } from "../history.ts";
 import { bullets, type Command, type CommandSetting, code, ticksAround } from "./command.ts";
 
 const MAX_DIFF_CHARACTERS = 200_000;
@@ -71,7 +71,8 @@ export const undo: Command = {
     record.changeEffects((effects) => effects.removeCalls(turnId));
 
     const request = record.request(turnId);
-    const prompt = request?.role === "user" ? typedText(request).trim().replace(/\s+/g, " ") : "";
+    const typed = request?.role === "user" ? typedText({ ...request, parts: usersParts(request) }) : "";
+    const prompt = typed.trim().replace(/\s+/g, " ");
     const quoted = prompt.length > QUOTED_CHARACTERS ? `${prompt.slice(0, QUOTED_CHARACTERS).toWellFormed()}…` : prompt;
     const turn = quoted ? `the turn ${code(quoted)}` : "the last turn";
     const earlier = !record.owed.any && !mayRetry && record.effects.lastTurn(session.id) !== undefined;

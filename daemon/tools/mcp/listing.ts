@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { ToolSpec } from "../../conversation/tool.ts";
+import { toolLabel } from "../../conversation/tool.ts";
 import { someNames, toolName } from "./names.ts";
 import { portableSchema } from "./schema.ts";
 
@@ -60,7 +61,7 @@ export async function listTools(
       if (found && found.size <= room) {
         tools.set(offered, found.tool);
         room -= found.size;
-      } else dropped.add(offered);
+      } else dropped.add(name === undefined ? offered : toolLabel(offered));
     }
     const next = answer.nextCursor ?? undefined;
     cursor = next !== undefined && cursors.has(next) ? undefined : next;

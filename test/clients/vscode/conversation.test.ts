@@ -66,7 +66,7 @@ test("a restored session shows its history, and then the notices that come betwe
   expect(chat.items).toEqual([
     { type: "user", text: "Hello" },
     { type: "answer", text: "ok" },
-    { type: "info", text: expect.stringContaining("postgres: run SQL -> mcp__db__query") },
+    { type: "info", text: expect.stringContaining("postgres: run SQL -> query (db)") },
   ]);
 });
 

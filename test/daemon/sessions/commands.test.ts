@@ -212,3 +212,12 @@ test("through the SDK, a rejection's reason reaches the model, redacted, and nev
   expect((await client.loadSession(sessionId, rig.project)).modes.currentModeId).toBe("read_only");
   client.close();
 });
+
+test("a summary that is blank or refused is not used", async () => {
+  const { model, session } = await startRig();
+  await session.prompt("kumquat");
+  for (const reply of [" ", { text: "I will not.", stop: "refusal" }]) {
+    model.answer(reply);
+    expect((await session.prompt("/compact")).error.message).toMatch(/no summary/);
+  }
+});

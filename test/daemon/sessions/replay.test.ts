@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { approving, call, calling, mcpConfig, rule } from "../../support/agent.ts";
 import { answerTo } from "../../support/commands.ts";
-import { makeRig, providerConfig } from "../../support/rig.ts";
+import { makeRig, providerConfig, startRig } from "../../support/rig.ts";
 
 const NOTICES = { session: { notices: {} } };
 const FOR_THE_MODEL =
@@ -110,6 +110,7 @@ test.each(["resume", "abandon"])(
     const { message } = (await loaded.prompt()).error;
     expect(message).toContain(`/${name}`);
     expect(message).not.toMatch(FOR_THE_MODEL);
+    expect(await answerTo(loaded, "/clear")).toMatch(/^The last turn was interrupted/);
     expect(await answerTo(loaded, `/${name}`)).toBe(name === "resume" ? "ok" : "The interrupted turn is given up.");
     const offered = loaded.client
       .updates("available_commands_update")
@@ -118,3 +119,37 @@ test.each(["resume", "abandon"])(
     expect((await loaded.prompt()).result.stopReason).toBe("end_turn");
   },
 );
+
+test("neither a loaded session nor /undo shows what the model got in place of an excluded attachment", async () => {
+  const { rig, model, session } = await startRig();
+  await rig.install(rig.policy(`[content]\nexclude = [".env"]\n${rule("tools", "*", "allow")}`));
+  model.queue(calling(call("write_file", { path: "a.txt", content: "a" })));
+  const attachment = { type: "resource", resource: { uri: rig.uri(".env"), text: "A=1" } };
+  await session.prompt([{ type: "text", text: "Look" }, attachment]);
+  const loaded = await rig.session({ load: session.id });
+  expect(loaded.client.said("user_message_chunk")).toBe("Look");
+  expect(await answerTo(loaded, "/undo")).toContain("the turn `Look`");
+});
+
+test("a session keeps only its newest diffs, and an older call says so", async () => {
+  const { rig, model, session } = await startRig();
+  await rig.install(rig.policy(rule("tools", "*", "allow")));
+  for (const name of ["a", "b", "c"]) {
+    model.queue(calling(call("write_file", { path: name, content: "x" })));
+    await session.prompt();
+    if (name !== "b") continue;
+    const sql = `UPDATE messages SET shown = json_set(shown, '$[0].view.content[0].newText', ?) WHERE shown IS NOT NULL`;
+    rig
+      .database()
+      .prepare(sql)
+      .run("x".repeat(9 * 1024 * 1024));
+  }
+  const sql = "SELECT shown ->> '$[0].view.content[0].type' FROM messages WHERE shown IS NOT NULL ORDER BY id";
+  expect(rig.database().prepare(sql).pluck().all()).toEqual(["content", "diff", "diff"]);
+  rig.database().exec("UPDATE messages SET shown = NULL WHERE length(shown) > 1e6");
+  const loaded = await rig.session({ load: session.id });
+  expect(loaded.client.updates("tool_call")[0]).toMatchObject({
+    title: "Create a",
+    content: [{ content: { text: "This diff is no longer kept." } }],
+  });
+});

@@ -7,7 +7,7 @@ import { startRig } from "../../support/rig.ts";
 const read = (path) => call("read_file", { path });
 
 test.each([
-  ["one failing call", () => calling(read("none")), 8, /same call to read_file 8 times, and it failed/],
+  ["one failing call", () => calling(read("none")), 8, /same call to "Read file" 8 times, and it failed/],
   ["two failing calls in turn", (step) => calling(read(`none${step % 2}`)), 15, /same call/],
   ["a failing call beside one that works", () => calling(read("none"), call("list_directory")), 9, /same call/],
   ["calls that are cut off", (step) => ({ ...calling(read(`${step}`)), stop: "max_tokens" }), 8, /same call/],

@@ -14,7 +14,7 @@ test("a routed command does not run, even as one part; the prompt, the notice an
   await rig.install(rig.policy(routeTo('command = "psql"')));
   const session = await rig.session();
   await session.client.waitForUpdate("agent_message_chunk");
-  expect(session.client.said()).toContain("postgres: run SQL -> mcp__warehouse__query\n");
+  expect(session.client.said()).toContain("postgres: run SQL -> query (warehouse)\n");
   model.queue(
     calling(call("bash", { command: "touch a && sudo /usr/bin/psql -c 'select 1'" })),
     calling(call("mcp__warehouse__query")),
@@ -27,7 +27,7 @@ test("a routed command does not run, even as one part; the prompt, the notice an
   expect(results(model)[0]).toContain("call mcp__warehouse__query");
   expect(rig.trail("tool")).toMatchObject([{ tool: "bash", decision: "redirect", rule: "sql" }, { decision: "allow" }]);
   expect(rig.trail("tool_result")).toHaveLength(1);
-  expect((await rig.cli("status")).stdout).toMatch(/Routes +postgres: run SQL -> mcp__warehouse__query\n/);
+  expect((await rig.cli("status")).stdout).toMatch(/Routes +postgres: run SQL -> query \(warehouse\)\n/);
 });
 
 test("with no routes, or only observed ones, the prompt is the same byte for byte; tool descriptions never change", async () => {

@@ -142,3 +142,26 @@ test("the SDK offers an editor's buffers, and the disk stands in for a file that
   expect([results(rig.model)[0], ...held.values()]).toEqual(["on disk\n", "edited\n"]);
   client.close();
 });
+
+test.each([
+  ["does not know them", { error: { code: -32601, message: "Method not found" } }, false],
+  ["answers everything as a question", { result: { outcome: { outcome: "cancelled" } } }, true],
+  ["never answers", undefined, true],
+])("a client that declares the file methods and %s works on the disk", async (_, answer, warned) => {
+  const rig = await makeRig();
+  await rig.start();
+  await rig.install(rig.policy(ALLOW));
+  const client = await rig.connect({ fs: BOTH });
+  void (async () => {
+    for (let from = 0; answer; ) {
+      const request = await client.waitFor(({ method }) => method?.startsWith("fs/"), from);
+      from = client.received.indexOf(request) + 1;
+      client.write(`${JSON.stringify({ jsonrpc: "2.0", id: request.id, ...answer })}\n`);
+    }
+  })().catch(() => {});
+  rig.write("a", "one\n");
+  rig.model.queue(calling(call("write_file", { path: "b", content: "new\n" }), edit("a", "one", "two")));
+  await (await rig.session({ client })).prompt();
+  expect(["a", "b"].map((name) => readFileSync(join(rig.project, name), "utf8"))).toEqual(["two\n", "new\n"]);
+  expect(client.said().includes("so Garrison uses the disk")).toBe(warned);
+});
