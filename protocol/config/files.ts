@@ -34,6 +34,7 @@ export function readConfigFiles(paths: Paths): MergedConfig {
       providers,
       completion: { ...system.completion, ...user.completion },
       turns: { ...system.turns, ...user.turns },
+      gateway: { ...system.gateway, ...user.gateway },
       mcp: { ...system.mcp, ...user.mcp },
       network: { ...system.network, ...user.network },
       log: { ...system.log, ...user.log },

@@ -13,6 +13,7 @@ import {
   toolOf,
 } from "../../support/gateway.ts";
 import { makeGovernedRig } from "../../support/governed.ts";
+import { freePort } from "../../support/postgres.ts";
 import { wireOf } from "../../support/provider-wire.ts";
 import { TOKEN } from "../../support/rig.ts";
 
@@ -123,6 +124,12 @@ test("it listens once there is a key, which is stored hashed, survives a restart
   expect((await rig.call("_garrison/gateway/list")).keys).toMatchObject([
     { label: "tool", lastUsedAt: expect.any(String), revokedAt: expect.any(String) },
   ]);
+});
+
+test("the gateway listens on the port that the config names", async () => {
+  const port = await freePort();
+  const { tool } = await startGateway("", (url) => `${gatewayConfig(url)}\n[gateway]\nport = ${port}\n`);
+  expect(tool.url).toBe(`http://127.0.0.1:${port}`);
 });
 
 test("a kept port that is taken is reported, and used again once it is free", async () => {

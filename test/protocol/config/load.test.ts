@@ -1,8 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readConfigFiles } from "../../../protocol/config/files.ts";
 import { loadConfig } from "../../../protocol/config/load.ts";
 import { findPaths } from "../../../protocol/config/paths.ts";
+import { configSchema } from "../../../protocol/config/schema.ts";
 import { scratchFolder } from "../../support/rig.ts";
 
 function load(content) {
@@ -110,6 +112,11 @@ test.each([
   expect(() => load(`${OLLAMA}extra_body.${key} = 1\n`)).toThrow(
     /extra_body.*may not be set, because Garrison decides/,
   );
+});
+
+test("no table of the config is lost when the two files are merged", () => {
+  const { file } = readConfigFiles(findPaths({ GARRISON_HOME: scratchFolder() }));
+  expect(Object.keys(file).sort()).toEqual(Object.keys(configSchema.shape).sort());
 });
 
 test("reasoning and extra_body are read", () => {
