@@ -1,9 +1,14 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createHttpClient } from "../../system/net/client.ts";
 import { approving, call, calling, results } from "../support/agent.ts";
-import { GARRISON } from "../support/rig.ts";
+import { makeCompanyCa } from "../support/company-ca.ts";
+import { makeHub, startTestHub } from "../support/hub.ts";
+import { GARRISON, makeRig } from "../support/rig.ts";
 import { finished } from "../support/run.ts";
-import { startFleet } from "../support/scripted-hub.ts";
+import { pemOf, startFleet } from "../support/scripted-hub.ts";
 import { processesNamed } from "../support/shell.ts";
 
 const RULE = '[[commands]]\nid = "no-publish"\nmatch = "npm publish"\ndecision = "deny"\nexception_secs = 60\n';
@@ -55,4 +60,32 @@ test("nothing in a command's sandbox or in a run can ask for an exception", asyn
   expect(hub.sent("sync").flatMap(({ asks }) => asks)).toEqual([]);
   await rig.cli(...ask);
   expect(hub.sent("sync").flatMap(({ asks }) => asks)).toHaveLength(1);
+});
+
+test("a managed laptop joins a hub under the company's own CA, and no hub of another root", async () => {
+  const hub = await makeHub({ scheme: "https", config: '[tls]\ncert_file = "hub.crt"\nkey_file = "hub.key"\n' });
+  const [rig, other] = [await makeRig(), await startTestHub()];
+  const etc = join(rig.user, "etc");
+  const system = (text) => rig.write(join(etc, "garrison.toml"), `[trust]\nkeys = ["acme.pub"]\n${text}`);
+  rig.write(join(etc, "acme.pub"), pemOf(hub.root.privateKey));
+  const { caFile, tls } = await makeCompanyCa(etc);
+  writeFileSync(join(hub.dir, "hub.crt"), tls.cert);
+  writeFileSync(join(hub.dir, "hub.key"), tls.key);
+  hub.http = createHttpClient({ env: {}, caFile });
+  await hub.start();
+  await hub.publish({ endpoint: rig.model.url });
+
+  const wrapper = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/etc", "--ro-bind", etc, "/etc/garrison"];
+  const cli = (...args) => finished(rig.spawn(args, { wrapper, stdio: ["ignore", "pipe", "pipe"] }));
+  const enrol = async (at) =>
+    cli("enrol", at.url, "--token-file", rig.write(join(rig.user, "token"), await at.token()));
+  system("");
+  expect(await enrol(hub)).toMatchObject({ code: 1, stderr: expect.stringContaining("ca_file") });
+  system('[network]\nca_file = "company-ca.pem"');
+  await cli("restart");
+  expect(await enrol(other)).toMatchObject({ code: 3, stderr: expect.stringContaining("none of the keys") });
+  expect((await other.api("GET /api/installs")).installs).toEqual([]);
+  expect(await enrol(hub)).toMatchObject({ code: 0 });
+  expect(await cli("chat", "-m", "Say hello.")).toMatchObject({ code: 0 });
+  await eventually(async () => (await hub.api("GET /api/spend")).sum.usd).toBeGreaterThan(0);
 });

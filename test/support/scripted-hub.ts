@@ -9,7 +9,7 @@ import { makeRig, providerConfig } from "./rig.ts";
 
 /**
  * A hub that holds the keys that the policy delegates to, and says whatever a test sets. `grant` overrides the fields of
- * each grant, and may be a function of the request. `answer` takes over a call if it returns `[status, body]`.
+ * each grant, and may be a function of the request. `answer` takes over a call if it returns `[status, body, headers]`.
  */
 export async function startScriptedHub() {
   const [root, key] = [0, 1].map(() => generateKeyPairSync("ed25519").privateKey);
@@ -57,8 +57,8 @@ export async function startScriptedHub() {
   }
 
   const server = createServer(async (incoming, response) => {
-    const send = (status, body) =>
-      response.writeHead(status).end(typeof body === "string" ? body : JSON.stringify(body));
+    const send = (status, body, headers = {}) =>
+      response.writeHead(status, headers).end(typeof body === "string" ? body : JSON.stringify(body));
     const op = incoming.url.replace("/install/", "");
     const chunks = await incoming.toArray().catch(() => undefined);
     if (!chunks) return;

@@ -1,8 +1,10 @@
 import { generateKeyPairSync } from "node:crypto";
 import { rmSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { HubClient } from "../../../daemon/hub/client.ts";
 import { keyToText } from "../../../protocol/hub/signed.ts";
 import { signBundle } from "../../../protocol/policy/bundle.ts";
+import { createHttpClient } from "../../../system/net/client.ts";
 import { requestIn, toolOf } from "../../support/gateway.ts";
 import { startPolicyServer } from "../../support/governed.ts";
 import { providerConfig } from "../../support/rig.ts";
@@ -95,6 +97,25 @@ test("no status code revokes or renews, and the grant ends at the policy's limit
   hub.answer = undefined;
   await hub.start();
   await eventually(async () => (await rig.status()).admission.completion.admitted).toBe(true);
+});
+
+test("a hub that limits its rate is given the pause that it asks for, up to half a minute", async () => {
+  const { hub } = await startFleet();
+  const http = createHttpClient({ env: {} });
+  onTestFinished(() => http.close());
+  const client = new HubClient(http, { id: "install", privateKey: hub.key });
+  const error = { error: { code: "rate_limited", message: "Slow down." } };
+  for (const [status, secs, waitMs] of [
+    [429, "7", 7000],
+    [429, "86400", 30_000],
+    [500, "7", 0],
+  ]) {
+    hub.answer = () => [status, error, { "retry-after": secs }];
+    await expect(client.about(hub.url, new AbortController().signal)).rejects.toMatchObject({
+      outcome: "unreachable",
+      waitMs,
+    });
+  }
 });
 
 test("a request keeps its id through a restart and a challenge, and a late answer lives from its first try", async () => {
