@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
 import { structuredPatch } from "diff";
-import type { ContentBlock, StopReason } from "../../protocol/methods/session.ts";
+import type { ContentBlock } from "../../protocol/methods/session.ts";
 import type { ToolCallView, ToolContent } from "../../protocol/methods/update.ts";
 import { attempt } from "../../system/errors.ts";
 
@@ -11,13 +11,6 @@ export const MAX_ATTACHED_BYTES = 1024 * 1024;
 const DIFF_MS = 1000;
 
 export type Change = Extract<ToolContent, { type: "diff" }>;
-
-/** A chat shows these messages when a turn ends in these ways. */
-export const STOP_MESSAGES: Partial<Record<StopReason, string>> = {
-  cancelled: "Cancelled.",
-  max_tokens: "The answer reached max_output_tokens.",
-  refusal: "The model declined.",
-};
 
 export function blockText(block: ContentBlock): string {
   return block.type === "text" ? block.text : `(${block.type === "resource" ? block.resource.uri : block.uri})`;

@@ -1,10 +1,9 @@
-import type { ContentBlock, ModeId, PromptResult } from "../../protocol/methods/session.ts";
+import { type ContentBlock, type ModeId, type PromptResult, STOP_MESSAGES } from "../../protocol/methods/session.ts";
 import type { PermissionAnswer, PermissionRequest } from "../../protocol/methods/update.ts";
 import { CODE, DECISION_CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import { onAbort } from "../../system/abort.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { TurnListener } from "../sdk/client.ts";
-import { STOP_MESSAGES } from "../sdk/turn-text.ts";
 import type { ChoicesItem, Item } from "./messages.ts";
 import { type HeldSession, Session, type SessionOptions, type StoredSession } from "./session.ts";
 

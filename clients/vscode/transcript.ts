@@ -41,8 +41,9 @@ export class Transcript {
     if (this.items.at(-1)?.type !== "user") this.add({ type: "user", text: "" });
     const last = this.items.at(-1);
     const name = attachmentName(block.type === "resource" ? block.resource.uri : block.uri, root);
+    // A replay names the excluded attachments last, so only a sorted list looks the same as it did live.
     if (last?.type === "user")
-      this.items[this.items.length - 1] = { ...last, attachments: [...(last.attachments ?? []), name] };
+      this.items[this.items.length - 1] = { ...last, attachments: [...(last.attachments ?? []), name].sort() };
   }
 
   /** Adds a call, or updates it with what has changed, and returns its index. */

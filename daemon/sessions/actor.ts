@@ -27,7 +27,7 @@ import { Controls } from "./controls.ts";
 import { toUserMessage } from "./history.ts";
 import { SessionRecord } from "./record.ts";
 import { failureRemark, keepingNotices } from "./remarks.ts";
-import { CANCELLED } from "./replay.ts";
+import { endingRemark } from "./replay.ts";
 import { TaskSlot } from "./task-slot.ts";
 import { Turn, type TurnDependencies } from "./turn.ts";
 import { abandonedEntry } from "./turn-entry.ts";
@@ -222,12 +222,13 @@ export class Actor {
     return open;
   }
 
-  /** A cancellation or an error is only in the prompt's reply, so it is kept for the replay. */
+  /** An early ending or an error is only in the prompt's reply, so it is kept for the replay. */
   #runRemarked(cancelled: AbortSignal, task: (signal: AbortSignal) => Promise<PromptResult>): Promise<PromptResult> {
     return this.#slot.run(cancelled, async (signal) => {
       try {
         const result = await task(signal);
-        if (result.stopReason === "cancelled") this.#record.remark(CANCELLED);
+        const ending = endingRemark(result.stopReason);
+        if (ending) this.#record.remark(ending);
         return result;
       } catch (error) {
         this.#record.remark(failureRemark(error));

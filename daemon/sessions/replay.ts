@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { GO_ON, GOING_ON } from "../../protocol/methods/restart.ts";
-import type { ContentBlock } from "../../protocol/methods/session.ts";
+import { type ContentBlock, STOP_MESSAGES, type StopReason } from "../../protocol/methods/session.ts";
 import type { SessionUpdate } from "../../protocol/methods/update.ts";
 import { endingOf, parseArguments, viewOf } from "../admission/tool/view.ts";
 import type { AssistantMessage, Delta, ToolCall, ToolMessage, UserMessage, UserPart } from "../conversation/message.ts";
@@ -11,7 +11,13 @@ import type { TurnRows } from "../store/turns.ts";
 import { deltaUpdate, planUpdate, UNKNOWN_OUTCOME, usersParts } from "./history.ts";
 
 const PAGE = 100;
-export const CANCELLED: Remark = { notice: { severity: "info", prominent: true, text: "Cancelled." } };
+const CANCELLED = endingRemark("cancelled");
+
+/** Returns what a chat said of the way in which a turn ended, if it said anything. */
+export function endingRemark(stop: StopReason): Remark | undefined {
+  const text = STOP_MESSAGES[stop];
+  return text === undefined ? undefined : { notice: { severity: "info", prominent: true, text } };
+}
 
 /** Yields all that the user saw of a session, in order, with what had streamed or started when a crash interrupted it. */
 export function* replay(sessionId: string, turnRows: TurnRows, remarks: RemarkRows): Generator<Remark> {

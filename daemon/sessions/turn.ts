@@ -14,7 +14,6 @@ import type { Feature, TurnEnd, TurnEndResult, TurnHooks } from "../conversation
 import { partText, type UserMessage } from "../conversation/message.ts";
 import type { Session } from "../conversation/session.ts";
 import { NO_COST } from "../conversation/usage.ts";
-import type { Withheld } from "../policy/documents.ts";
 import { StoreUnavailable } from "../store/database.ts";
 import type { OpenTurn } from "../store/turns.ts";
 import { Dialogue } from "./dialogue.ts";
@@ -53,7 +52,7 @@ export class Turn {
   readonly #hooks: TurnHooks[] = [];
   #meta: TurnEndResult["meta"];
   /** This is absent when an interrupted turn is resumed. */
-  readonly #prompt: { readonly message: UserMessage; readonly leftOut: readonly Withheld[] } | undefined;
+  readonly #prompt: ReturnType<OutboundFilter["prompt"]> | undefined;
 
   constructor(setting: TurnSetting, start: UserMessage | OpenTurn) {
     const { session, filter, provider, sessionTools } = setting;
@@ -152,6 +151,11 @@ export class Turn {
   async #open(): Promise<void> {
     const { admission, sessionTools, record, session } = this.#setting;
     const { turnId } = this.#work;
+    // The stored prompt holds nothing of an excluded attachment, so its name is kept apart, for the replay alone.
+    for (const { uri } of this.#prompt?.leftOut ?? []) {
+      const content = { type: "resource_link", uri, name: uri } as const;
+      record.remark({ update: { sessionUpdate: "user_message_chunk", content } });
+    }
     for (const { rule, reason } of this.#prompt?.leftOut ?? []) {
       await admission.sealFirst(workOf(this.#work), {
         kind: "withheld",

@@ -89,6 +89,13 @@ export interface ListResult {
 
 export type StopReason = "end_turn" | "max_tokens" | "max_turn_requests" | "refusal" | "cancelled";
 
+/** A chat shows these messages when a turn ends in these ways, and the daemon replays them. */
+export const STOP_MESSAGES: Partial<Record<StopReason, string>> = {
+  cancelled: "Cancelled.",
+  max_tokens: "The answer reached max_output_tokens.",
+  refusal: "The model declined.",
+};
+
 export interface Question {
   readonly id: string;
   readonly text: string;

@@ -1,4 +1,4 @@
-import type { ContentBlock, Mode, PromptResult } from "../../../protocol/methods/session.ts";
+import { type ContentBlock, type Mode, type PromptResult, STOP_MESSAGES } from "../../../protocol/methods/session.ts";
 import { slashCommandIn } from "../../../protocol/methods/slash-command.ts";
 import type { SessionUpdate } from "../../../protocol/methods/update.ts";
 import { CODE, DECISION_CODE, RpcError } from "../../../protocol/rpc/errors.ts";
@@ -7,7 +7,6 @@ import { EXIT, UsageError } from "../../../system/exit.ts";
 import { VERSION } from "../../../system/version.ts";
 import { SessionState } from "../../sdk/chat/session-state.ts";
 import type { GarrisonClient, TurnListener } from "../../sdk/client.ts";
-import { STOP_MESSAGES } from "../../sdk/turn-text.ts";
 import { withDaemon } from "../daemon.ts";
 import { print } from "../output.ts";
 import { approve } from "./approval.ts";

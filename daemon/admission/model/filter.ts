@@ -94,14 +94,17 @@ export class OutboundFilter {
   prompt(
     scope: DocumentScope,
     { parts }: UserMessage,
-  ): { message: UserMessage; leftOut: Withheld[]; secrets: string[] } {
+  ): { message: UserMessage; leftOut: (Withheld & { uri: string })[]; secrets: string[] } {
     const verdicts = parts.map((part) => this.#withheld(scope, part));
     const kept = parts.map((part, index) => (verdicts[index] ? LEFT_OUT : part));
     const { find } = this.redactorFor(scope);
     const secrets = familiesOf(kept.flatMap((part) => find(partText(part))));
     return {
       message: { role: "user", parts: kept },
-      leftOut: verdicts.filter((verdict) => verdict !== undefined),
+      leftOut: parts.flatMap((part, index) => {
+        const verdict = verdicts[index];
+        return verdict && part.type !== "text" ? { ...verdict, uri: part.uri } : [];
+      }),
       secrets,
     };
   }

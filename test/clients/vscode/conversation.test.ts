@@ -96,6 +96,8 @@ test("a loaded session looks as it did live, with its open question", async () =
     calling(call("read_file", { path: "missing.txt" })),
     "Done.",
     { status: 400 },
+    { text: "Cut", stop: "max_tokens" },
+    { text: "No", stop: "refusal" },
     { text: "Half", hang: true },
     calling(call("ask_user", { question: "Which?", choices: ["This", "That"] })),
   );
@@ -105,7 +107,7 @@ test("a loaded session looks as it did live, with its open question", async () =
   chat.choose(await shown((item) => item.choices?.length), "reject_once", "Keep to one file");
   await turn;
   expect(rig.model.requests[2].raw).toContain("Keep to one file");
-  await chat.send("Fail");
+  for (const text of ["Fail", "Say more", "Decline"]) await chat.send(text);
   const cancelled = chat.send("Hang");
   await shown(({ text }) => text === "Half");
   chat.cancel();
@@ -115,6 +117,11 @@ test("a loaded session looks as it did live, with its open question", async () =
   const live = chat.items;
   expect(live[0]).toEqual({ type: "user", text: "Edit", attachments: ["a.txt:1-2"] });
   expect(live.flatMap((item) => item.status ?? []).slice(0, 4)).toEqual(["completed", "completed", "denied", "failed"]);
+  expect(live.filter(({ type }) => type === "info").map(({ text }) => text)).toEqual([
+    expect.stringContaining("max_output_tokens"),
+    "The model declined.",
+    "Cancelled.",
+  ]);
   expect(live.at(-1)).toMatchObject({ type: "choices", choices: [{ label: "This" }, { label: "That" }] });
   await chat.close();
 
@@ -130,10 +137,20 @@ test("an excluded attachment is named to the user, and the model's note of it is
   const { rig, open } = await setUp();
   await rig.install(rig.policy('[content]\nexclude = ["*.key"]'));
   const { chat } = open();
-  await chat.send("Look", [{ type: "resource", resource: { uri: `${rig.uri("a.key")}#L1`, text: "MARKER" } }]);
-  expect(rig.leaks()).not.toContain("MARKER");
+  const file = (name, text) => ({ type: "resource", resource: { uri: `${rig.uri(name)}#L1`, text } });
+  await chat.send("Look", [file("a.key", "MARKER"), file("b.txt", "Fine"), file("c.key", "MARKER")]);
+  const live = chat.items;
+  expect(live).toMatchObject([
+    { text: "Look", attachments: ["a.key:1", "b.txt:1", "c.key:1"] },
+    { text: expect.stringContaining("a.key") },
+    { text: expect.stringContaining("c.key") },
+    { text: "ok" },
+  ]);
   await chat.session.reload();
-  expect(chat.items).toMatchObject([{ text: "Look" }, { text: expect.stringContaining("a.key") }, { text: "ok" }]);
+  expect(chat.items).toEqual(live);
+  await chat.send("Again");
+  expect(rig.leaks()).not.toContain("MARKER");
+  expect(rig.model.requests.at(-1).raw).not.toContain("a.key");
 });
 
 test("an unknown command is held back, even as the first message, and a path is sent", async () => {
