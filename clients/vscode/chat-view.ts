@@ -1,13 +1,15 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { type Attachment, activeAttachment, blocksOf } from "./attachments.ts";
 import type { Conversation } from "./conversation.ts";
-import type { Controls, FromView, Item, ToView, Unsent } from "./messages.ts";
+import { MessageQueue } from "./message-queue.ts";
+import type { Controls, FromView, Item, ToView } from "./messages.ts";
+import { activeAttachment, folders } from "./workspace.ts";
 
 const FRAME_MS = 30;
 
 /** A ChatView keeps the webview in step with the conversation, which outlives it. */
 export class ChatView implements vscode.WebviewViewProvider {
+  readonly queue: MessageQueue;
   readonly #media: vscode.Uri;
   readonly #conversation: Conversation;
   #view: vscode.WebviewView | undefined;
@@ -15,12 +17,11 @@ export class ChatView implements vscode.WebviewViewProvider {
   #shown: readonly Item[] | undefined;
   #frame: NodeJS.Timeout | undefined;
   #focus = false;
-  #attachments: Attachment[] = [];
-  #unsent: Unsent | undefined;
 
   constructor(extension: vscode.Uri, conversation: Conversation) {
     this.#media = vscode.Uri.joinPath(extension, "media");
     this.#conversation = conversation;
+    this.queue = new MessageQueue(conversation, () => this.update());
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
@@ -43,18 +44,7 @@ export class ChatView implements vscode.WebviewViewProvider {
   /** Attaches the active editor's selection, or else its file, to the next message. */
   attach(): void {
     const added = activeAttachment();
-    if (added) this.#attachments = [...this.#attachments.filter(({ uri }) => uri !== added.uri), added];
-    this.update();
-  }
-
-  async send(text: string): Promise<void> {
-    const attachments = this.#attachments;
-    const blocks = blocksOf(attachments);
-    this.#attachments = [];
-    const reason = typeof blocks === "string" ? blocks : await this.#conversation.send(text, blocks);
-    if (reason === undefined) return;
-    this.#attachments = [...attachments, ...this.#attachments];
-    this.#unsent = { text, reason };
+    if (added) this.queue.attach(added);
     this.update();
   }
 
@@ -76,20 +66,19 @@ export class ChatView implements vscode.WebviewViewProvider {
       busy,
       focus: this.#focus,
       controls: this.#controls(),
-      unsent: this.#unsent,
+      unsent: this.queue.takeUnsent(),
     };
     void this.#view.webview.postMessage(message);
     this.#shown = [...items];
     this.#focus = false;
-    this.#unsent = undefined;
-    const severalFolders = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
-    this.#view.description = severalFolders && session.stored ? basename(session.stored.cwd) : "";
+    this.#view.description = folders().length > 1 && session.stored ? basename(session.stored.cwd) : "";
     const value = items.filter((item) => "choices" in item && item.choices?.length).length;
     this.#view.badge = { value, tooltip: value > 0 ? "Garrison is waiting for you" : "" };
   }
 
   #controls(): Controls {
     const { commands = [], modes, modeId, model, context, cost } = this.#conversation.session.state;
+    const { attachments, waiting } = this.queue;
     const active = activeAttachment();
     const modeOptions = modes.map(({ id, name, description }) => ({ id, label: name, about: description }));
     return {
@@ -101,18 +90,20 @@ export class ChatView implements vscode.WebviewViewProvider {
       },
       usage: [context?.text, cost].filter(Boolean).join(" · "),
       nearlyFull: context?.nearlyFull ?? false,
-      attachments: this.#attachments.map(({ name }) => name),
-      attachable: this.#attachments.some(({ uri }) => uri === active?.uri) ? undefined : active?.name,
+      waiting,
+      attachments: attachments.map(({ name }) => name),
+      attachable: attachments.some(({ uri }) => uri === active?.uri) ? undefined : active?.name,
     };
   }
 
   #receive(message: FromView): void {
-    if (message.type === "send") void this.send(message.text);
+    if (message.type === "send") void this.queue.send(message.text);
+    else if (message.type === "take back") this.queue.takeBack();
     else if (message.type === "choose") this.#conversation.choose(message.index, message.id, message.reason);
     else if (message.type === "select") void this.#conversation.select(message.what, message.id);
     else if (message.type === "cancel") this.#conversation.cancel();
     else if (message.type === "attach") this.attach();
-    else if (message.type === "detach") this.#attachments = this.#attachments.toSpliced(message.index, 1);
+    else if (message.type === "detach") this.queue.detach(message.index);
     else {
       this.#shown = [];
       void this.#conversation.open();
@@ -138,11 +129,12 @@ export class ChatView implements vscode.WebviewViewProvider {
 <p id="welcome">Ask about this folder, or for a change. Your policy decides what the model may see and do.<br><br>Type <code>/</code> for commands.</p>
 <details id="plan" open hidden><summary id="plan-title"></summary><ul id="plan-entries"></ul></details>
 <footer>
+<div id="queued" role="group" aria-label="Waiting to be sent"></div>
 <p id="unsent" class="warning" role="alert" hidden></p>
 <ul id="commands" role="listbox" aria-label="Commands" hidden></ul>
 <div id="box">
 <div id="attachments"></div>
-<textarea id="message" rows="2" aria-label="Message" aria-controls="commands" aria-autocomplete="list" placeholder="Ask Garrison, or type / for commands"></textarea>
+<textarea id="message" rows="2" aria-label="Message" aria-controls="commands" aria-autocomplete="list"></textarea>
 <div id="choices"><select id="mode" aria-label="Mode" hidden></select><select id="model" aria-label="Model" hidden></select><button id="cancel" class="secondary" hidden>Cancel</button><button id="send">Send</button></div>
 </div>
 <div id="state"><span id="hint" role="status"></span><span id="usage"></span></div>

@@ -1,4 +1,4 @@
-import { type ContentBlock, type ModeId, type PromptResult, STOP_MESSAGES } from "../../protocol/methods/session.ts";
+import type { ContentBlock, ModeId, PromptResult } from "../../protocol/methods/session.ts";
 import type { PermissionAnswer, PermissionRequest } from "../../protocol/methods/update.ts";
 import { CODE, DECISION_CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import { onAbort } from "../../system/abort.ts";
@@ -31,6 +31,7 @@ export class Conversation {
   #work: { readonly stop: AbortController; readonly done: Promise<unknown> } | undefined;
   /** This holds the session of the turn that is running. */
   #running: HeldSession | undefined;
+  #endedPlainly = false;
 
   constructor(options: SessionOptions, stored: StoredSession | undefined) {
     this.#options = options;
@@ -48,6 +49,12 @@ export class Conversation {
     if (interrupted) return [...transcript.items, AFTER_A_CRASH];
     const choices = (question?.choices ?? []).map((label) => ({ id: label, label }));
     return choices.length > 0 ? [...transcript.items, { type: "choices", choices }] : transcript.items;
+  }
+
+  /** Waits for any turn to end, and says whether the last one did so with no failure, cancellation or question. */
+  async finished(): Promise<boolean> {
+    await this.#work?.done;
+    return this.#endedPlainly;
   }
 
   /** Brings back the stored session or opens a new one, so that its mode and model are known before a message. */
@@ -126,6 +133,7 @@ export class Conversation {
   #run(work: (session: Session, signal: AbortSignal) => Promise<string | undefined>): Promise<string | undefined> {
     const { session } = this;
     const stop = new AbortController();
+    this.#endedPlainly = false;
     const done = work(session, stop.signal).finally(() => {
       this.#work = undefined;
       session.transcript.stopOpenCalls();
@@ -170,11 +178,11 @@ export class Conversation {
       const { command, question } = _meta.garrison;
       if (command === undefined || command === "abandon") session.interrupted = false;
       if (command === undefined || command === "clear") session.question = question;
-      const ending = STOP_MESSAGES[stopReason];
-      if (ending) session.transcript.add({ type: "info", text: ending });
+      this.#endedPlainly = stopReason === "end_turn" && !question && !signal.aborted;
+      session.transcript.end(stopReason);
     } catch (error) {
       if (error !== signal.reason && Object(error).code !== CODE.cancelled) throw error;
-      session.transcript.add({ type: "info", text: "Cancelled." });
+      session.transcript.end("cancelled");
     } finally {
       this.#running = undefined;
     }

@@ -4,11 +4,12 @@ import { Suggestions } from "../sdk/suggestions.ts";
 import { BUFFERS } from "./buffers.ts";
 import { ChatView } from "./chat-view.ts";
 import { Conversation } from "./conversation.ts";
-import { DOCUMENTS, GhostText } from "./ghost-text.ts";
+import { GhostText } from "./ghost-text.ts";
 import { findLaunch } from "./launch.ts";
 import type { StoredSession } from "./session.ts";
 import { pickSession } from "./session-picker.ts";
 import { StatusItem } from "./status-item.ts";
+import { activeFolder, DOCUMENTS, folders } from "./workspace.ts";
 
 export function activate(context: vscode.ExtensionContext): void {
   const suggestions = new Suggestions({ launch, folders });
@@ -17,7 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const conversation = new Conversation(
     {
       connect: { launch, buffers: BUFFERS },
-      root,
+      root: activeFolder,
       store: (session) => void context.workspaceState.update("session", session),
       onChange: () => chat.update(),
     },
@@ -39,10 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
       chat.attach();
       return chat.reveal();
     },
-    "garrison.saveContext": () =>
-      conversation.busy
-        ? void vscode.window.showInformationMessage("A turn is running. Save the context once it has ended.")
-        : Promise.all([chat.send("/save"), chat.reveal()]),
+    "garrison.saveContext": () => Promise.all([chat.queue.send("/save"), chat.reveal()]),
   };
 
   context.subscriptions.push(
@@ -59,15 +57,6 @@ export function activate(context: vscode.ExtensionContext): void {
     { dispose: () => Promise.all([suggestions.close(), conversation.close()]) },
   );
   void status.refresh({ start: true });
-}
-
-function folders(): string[] {
-  return (vscode.workspace.workspaceFolders ?? []).flatMap(({ uri }) => (uri.scheme === "file" ? [uri.fsPath] : []));
-}
-
-function root(): string | undefined {
-  const active = vscode.window.activeTextEditor?.document.uri;
-  return (active && vscode.workspace.getWorkspaceFolder(active)?.uri.fsPath) ?? folders()[0];
 }
 
 function launch(): Launch {

@@ -2,18 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { SENT_EACH_SIDE } from "../sdk/document.ts";
 import { DEBOUNCE_MS, type Suggestions } from "../sdk/suggestions.ts";
+import { notify } from "./notify.ts";
 
 const NOTICE_MS = 15_000;
 
-export const DOCUMENTS: vscode.DocumentSelector = [{ scheme: "file" }, { scheme: "untitled" }];
-
 export function isEnabled(document: vscode.TextDocument | undefined): boolean {
   return vscode.workspace.getConfiguration("garrison.suggestions", document).get("enabled", true);
-}
-
-/** A notification turns [text](target) into a link, and a sentence may quote a policy, a provider or a file's name. */
-export function withoutLinks(sentence: string): string {
-  return sentence.replaceAll("](", "] (");
 }
 
 /** GhostText asks for a suggestion once typing pauses. Whatever goes wrong shows in the status bar alone. */
@@ -65,7 +59,7 @@ export class GhostText implements vscode.InlineCompletionItemProvider {
     );
     for (const watch of watches) watch.dispose();
     if (notice !== undefined) vscode.window.setStatusBarMessage(`Garrison: ${notice}`, NOTICE_MS);
-    for (const sentence of withheld) void vscode.window.showInformationMessage(withoutLinks(sentence), "Close");
+    for (const sentence of withheld) void notify("info", sentence);
     if (outcome !== "cancelled") this.#onOutcome();
     if (text === "" || isStale()) return [];
     return [new vscode.InlineCompletionItem(selected + text, range)];

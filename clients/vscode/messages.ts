@@ -59,6 +59,8 @@ export interface Controls {
   readonly model: Selector | undefined;
   readonly usage: string;
   readonly nearlyFull: boolean;
+  /** These messages were sent during a turn, and go next. */
+  readonly waiting: readonly string[];
   readonly attachments: readonly string[];
   /** This names the open file or its selection, which one click attaches. */
   readonly attachable: string | undefined;
@@ -67,7 +69,7 @@ export interface Controls {
 /** This is a message that was not sent, and goes back into the box. */
 export interface Unsent {
   readonly text: string;
-  readonly reason: string;
+  readonly reason: string | undefined;
 }
 
 export interface ToView {
@@ -82,7 +84,7 @@ export interface ToView {
 }
 
 export type FromView =
-  | { readonly type: "ready" | "cancel" | "attach" }
+  | { readonly type: "ready" | "cancel" | "attach" | "take back" }
   | { readonly type: "detach"; readonly index: number }
   | { readonly type: "select"; readonly what: "mode" | "model"; readonly id: string }
   | { readonly type: "send"; readonly text: string }

@@ -1,16 +1,14 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { messageOf } from "../../system/errors.ts";
-import { withoutLinks } from "./ghost-text.ts";
+import { notify } from "./notify.ts";
 import type { Session, StoredSession } from "./session.ts";
 
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** Lets the user choose among the workspace's earlier sessions, from any client. */
 export async function pickSession(current: Session, folders: readonly string[]): Promise<StoredSession | undefined> {
-  const sessions = await current.list(folders).catch((error: unknown) => {
-    void vscode.window.showWarningMessage(withoutLinks(messageOf(error)), "Close");
-  });
+  const sessions = await current.list(folders).catch((error: unknown) => void notify("warning", messageOf(error)));
   if (!sessions) return undefined;
   const entries = sessions.map(({ sessionId, cwd, title, updatedAt }) => ({
     // A list would draw `$(name)` as an icon.

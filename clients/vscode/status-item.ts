@@ -1,6 +1,8 @@
 import * as vscode from "vscode";
 import type { Suggestions } from "../sdk/suggestions.ts";
-import { DOCUMENTS, isEnabled, withoutLinks } from "./ghost-text.ts";
+import { isEnabled } from "./ghost-text.ts";
+import { notify } from "./notify.ts";
+import { isServed } from "./workspace.ts";
 
 const POLL_MS = 2000;
 const LABELS = {
@@ -50,13 +52,9 @@ export class StatusItem {
 
   async explain(): Promise<void> {
     const { state, message } = await this.refresh({ start: true });
-    const text = withoutLinks(message);
-    // Without a button, a notification shows only its first line.
-    const action = state === "off" || state === "unavailable" ? "Open Settings" : "Close";
-    const chosen = await (state === "ready" || state === "off"
-      ? vscode.window.showInformationMessage(text, action)
-      : vscode.window.showWarningMessage(text, action));
-    if (chosen === "Open Settings")
+    const severity = state === "ready" || state === "off" ? "info" : "warning";
+    if (state !== "off" && state !== "unavailable") await notify(severity, message);
+    else if (await notify(severity, message, "Open Settings"))
       await vscode.commands.executeCommand("workbench.action.openSettings", "@ext:garrison.garrison");
   }
 
@@ -73,7 +71,7 @@ export class StatusItem {
         state: "off",
         message: "The editor hides ghost text. Turn on the setting editor.inlineSuggest.enabled.",
       };
-    const uri = document && vscode.languages.match(DOCUMENTS, document) > 0 ? document.uri.toString() : undefined;
+    const uri = isServed(document) ? document.uri.toString() : undefined;
     const { state, message, status } = await this.#suggestions.explain(uri, { start });
     if (!status) return { state: "unavailable", message };
     if (state !== "ready") return { state, message };

@@ -1,4 +1,4 @@
-import type { ContentBlock } from "../../protocol/methods/session.ts";
+import { type ContentBlock, STOP_MESSAGES, type StopReason } from "../../protocol/methods/session.ts";
 import type { SessionUpdate, ToolCallView } from "../../protocol/methods/update.ts";
 import { attachmentName, blockText, changesOf, commandOf, diffOf, outputOf } from "../sdk/turn-text.ts";
 import type { CallItem, Choice, Item, PlanEntry } from "./messages.ts";
@@ -73,6 +73,12 @@ export class Transcript {
   setChoices(index: number, choices?: readonly Choice[]): void {
     const item = this.items[index];
     if (item?.type === "call") this.items[index] = { ...item, choices };
+  }
+
+  /** Says how a turn ended, unless it simply finished. */
+  end(stop: StopReason): void {
+    const text = STOP_MESSAGES[stop];
+    if (text) this.add({ type: "info", text });
   }
 
   /** Once no turn runs, no call may look as if it did. */

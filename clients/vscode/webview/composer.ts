@@ -1,13 +1,11 @@
 import type { Controls, Selector, ToView } from "../messages.ts";
 import { host } from "./host.ts";
-import { withCode } from "./items.ts";
-import { element, part } from "./text.ts";
+import { element, part, withCode } from "./text.ts";
 
 /** A Composer is the message box, with its menu of commands, its attachments, and the choice of mode and model. */
 export class Composer {
   readonly #message = part<HTMLTextAreaElement>("message");
   #controls: Controls | undefined;
-  #busy = false;
   /** These commands are in the menu, and `#chosen` is the index of the highlighted one. */
   #offered: Controls["commands"] = [];
   #chosen = 0;
@@ -37,20 +35,24 @@ export class Composer {
   show({ controls, busy, unsent }: ToView): void {
     const changed = (...keys: (keyof Controls)[]): boolean =>
       keys.some((key) => JSON.stringify(controls[key]) !== JSON.stringify(this.#controls?.[key]));
-    const [newCommands, newAttachments] = [changed("commands"), changed("attachments", "attachable")];
+    const newCommands = changed("commands");
+    if (changed("attachments", "attachable")) part("attachments").replaceChildren(...chips(controls));
+    if (changed("waiting")) part("queued").replaceChildren(...controls.waiting.map(queuedRow));
     for (const what of ["mode", "model"] as const) showSelector(part(what), controls[what], changed(what));
-    [this.#controls, this.#busy] = [controls, busy];
-    if (newAttachments) part("attachments").replaceChildren(...chips(controls));
+    this.#controls = controls;
     if (newCommands) this.#offer();
     part("mode").classList.toggle("notable", controls.mode?.current !== "default");
     part("usage").textContent = controls.usage;
     part("usage").classList.toggle("notable", controls.nearlyFull);
     part("cancel").hidden = !busy;
     part("send").hidden = busy;
+    this.#message.placeholder = busy ? "Type the next message" : "Ask Garrison, or type / for commands";
     if (!unsent) return;
-    this.#type([unsent.text, this.#message.value].filter(Boolean).join("\n"));
-    part("unsent").replaceChildren(...withCode(unsent.reason));
-    part("unsent").hidden = false;
+    // The focus stays where it is, since the user may be typing in a file when a turn fails.
+    this.#message.value = [unsent.text, this.#message.value].filter(Boolean).join("\n");
+    this.#edited();
+    part("unsent").replaceChildren(...withCode(unsent.reason ?? ""));
+    part("unsent").hidden = !unsent.reason;
   }
 
   /** Takes a key, and returns false if it is left to the text box. */
@@ -63,14 +65,15 @@ export class Composer {
     else if (command && key === "Escape") this.#showMenu([], 0);
     else if (command && (key === "Tab" || (key === "Enter" && !isWhole))) this.#type(`/${command.name} `);
     else if (key === "Enter") this.#send();
-    else if (key === "ArrowUp" && this.#message.value === "") this.#type(this.#lastSent);
-    else return false;
+    else if (key !== "ArrowUp" || this.#message.value !== "") return false;
+    else if (this.#controls?.waiting.length) host.postMessage({ type: "take back" });
+    else this.#type(this.#lastSent);
     return true;
   }
 
   #send(): void {
     const text = this.#message.value.trim();
-    if (this.#busy || text === "") return;
+    if (text === "") return;
     host.postMessage({ type: "send", text });
     this.#lastSent = text;
     this.#type("");
@@ -136,6 +139,16 @@ function showSelector(select: HTMLSelectElement, selector: Selector | undefined,
     );
   if (select.value !== current) select.value = current;
   select.title = select.selectedOptions[0]?.title ?? "";
+}
+
+function queuedRow(text: string): HTMLElement {
+  const row = element("button", "", `Next: ${text}`);
+  row.title = "Take the waiting messages back into the box";
+  row.addEventListener("click", () => {
+    host.postMessage({ type: "take back" });
+    part("message").focus();
+  });
+  return row;
 }
 
 function chips({ attachments, attachable }: Controls): HTMLElement[] {

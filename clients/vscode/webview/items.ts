@@ -1,6 +1,6 @@
 import type { CallItem, Choice, Diff, Item } from "../messages.ts";
 import { diffLines, renderMarkdown } from "./markdown.ts";
-import { element, showInvisible } from "./text.ts";
+import { element, showInvisible, withCode } from "./text.ts";
 
 const STATUSES: Readonly<Record<CallItem["status"], string>> = {
   pending: "Pending",
@@ -44,11 +44,6 @@ export function render(item: Item, choose: Choose): HTMLElement {
     default:
       return element("p", item.type, ...withCode(item.text));
   }
-}
-
-/** Garrison's own sentences are no Markdown, since they quote paths and patterns. They only put commands in backticks. */
-export function withCode(sentence: string): (Node | string)[] {
-  return sentence.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 === 0 ? piece : element("code", "", piece)));
 }
 
 function call({ title, status, input, output, diffs, choices }: CallItem, choose: Choose): HTMLElement {

@@ -17,6 +17,11 @@ export function showInvisible(text: string): string {
   return text.replace(UNSEEN, (found) => `‹U+${found.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}›`);
 }
 
+/** Garrison's own sentences are no Markdown, since they quote paths and patterns. They only put commands in backticks. */
+export function withCode(sentence: string): (Node | string)[] {
+  return sentence.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 === 0 ? piece : element("code", "", piece)));
+}
+
 export function part<Part extends HTMLElement = HTMLElement>(id: string): Part {
   return document.getElementById(id) as Part;
 }
