@@ -1,11 +1,16 @@
 import { UsageError } from "./exit.ts";
 
-export const UNIT_SECS: Readonly<Record<string, number>> = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1 };
+const UNIT_SECS: Readonly<Record<string, number>> = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1 };
 
-/** Reads a length of time such as `90s` or `2h`, and gives its whole seconds. It throws `UsageError`. */
-export function parseDuration(text: string): number {
+/** Gives the seconds in a length of time such as `90s` or `1.5h`, or nothing for any other text. */
+export function secondsIn(text: string): number | undefined {
   const [, amount, unit = ""] = /^(\d{1,9}(?:\.\d+)?)([smhdw])$/.exec(text) ?? [];
-  const secs = Math.round(Number(amount) * (UNIT_SECS[unit] ?? 0));
+  return amount === undefined ? undefined : Number(amount) * (UNIT_SECS[unit] ?? 0);
+}
+
+/** Gives the whole seconds in a length of time, which must be at least one. It throws `UsageError`. */
+export function parseDuration(text: string): number {
+  const secs = Math.round(secondsIn(text) ?? 0);
   if (secs >= 1) return secs;
   throw new UsageError(`"${text}" is not a length of time. Give one such as 90s, 15m, 2h, 7d or 1w.`);
 }

@@ -15,7 +15,7 @@ export function describeHub({ url, seat, signedSeat, grantEndsAt, lastSyncAt, si
     .join(", ");
 }
 
-export function describePool({ cap, left, lease }: PoolStatus): string {
+function describePool({ cap, left, lease }: PoolStatus): string {
   if (left === null) return `${dollars(cap)} a month for the team; the hub has lent this install none`;
   return `${dollars(left)} of ${dollars(cap)} left for the team; this install has spent ${describeCap(lease, dollars)} lent`;
 }

@@ -11,7 +11,7 @@ import { HttpError } from "./http-error.ts";
 import { unpackZstd } from "./zstd.ts";
 
 /** Anthropic takes 32 MB and OpenAI 50 MB. The limit holds after unpacking too. */
-export const MAX_BODY_BYTES = 64 * 2 ** 20;
+const MAX_BODY_BYTES = 64 * 2 ** 20;
 const MAX_DEPTH = 128;
 const MAX_VALUES = 1_000_000;
 

@@ -3,7 +3,7 @@ import { isObject, type JsonObject, parseJson } from "../../system/json/values.t
 import { ModelFailure } from "../conversation/failure.ts";
 
 /** This bounds one event, and all the events that wait for a tool call to be whole. */
-export const MAX_HELD_CHARACTERS = 32 * 2 ** 20;
+const MAX_HELD_CHARACTERS = 32 * 2 ** 20;
 const BLANK_LINE = /(?:\r\n|\n|\r(?!\n)){2}/g;
 const DATA_LINE = /(?:^\ufeff?|[\r\n])data: ?([^\r\n]*)/g;
 

@@ -129,43 +129,19 @@ export class SpendRows {
     this.#store.run("UPDATE turns SET cost = ? WHERE id = ?", JSON.stringify(cost), turnId);
   }
 
-  #add({
-    day,
-    model,
-    work,
-    metered,
-    requests,
-    inputTokens,
-    outputTokens,
-    estimatedTokens,
-    usd,
-    cacheReadTokens,
-    cacheWriteTokens,
-    unpricedRequests,
-    agent,
-    sessionId,
-  }: Charge): void {
+  #add(charge: Charge): void {
+    const { day, metered, inputTokens, outputTokens, sessionId } = charge;
     this.#store.run(
-      `INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+      `INSERT INTO spend VALUES (:day, :model, :work, :metered, :requests, :inputTokens, :outputTokens,
+         :estimatedTokens, :usd, :cacheReadTokens, :cacheWriteTokens, :unpricedRequests, :agent)
+       ON CONFLICT DO UPDATE SET
          requests = requests + excluded.requests, input_tokens = input_tokens + excluded.input_tokens,
          output_tokens = output_tokens + excluded.output_tokens,
          estimated_tokens = estimated_tokens + excluded.estimated_tokens, usd = usd + excluded.usd,
          cache_read_tokens = cache_read_tokens + excluded.cache_read_tokens,
          cache_write_tokens = cache_write_tokens + excluded.cache_write_tokens,
          unpriced_requests = unpriced_requests + excluded.unpriced_requests`,
-      day,
-      model,
-      work,
-      Number(metered),
-      requests,
-      inputTokens,
-      outputTokens,
-      estimatedTokens,
-      usd,
-      cacheReadTokens,
-      cacheWriteTokens,
-      unpricedRequests,
-      agent,
+      { ...charge, metered: Number(metered) },
     );
     if (sessionId === null || !metered) return;
     this.#store.run(

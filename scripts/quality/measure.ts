@@ -21,7 +21,7 @@ export function exactShare(cuts: readonly Cut[], form: Form): number {
   return cuts.filter((cut) => cleaned(cut, form) === cut.truth).length / cuts.length;
 }
 
-export async function builtinSuggestion(cut: Cut): Promise<string> {
+async function builtinSuggestion(cut: Cut): Promise<string> {
   const at = { ...cursorWindow(cut.prefix, cut.suffix, BUILTIN_WINDOW), languageId: cut.languageId };
   const answer = await builtinModel().fillIn(at).send(new AbortController().signal);
   return cleanCompletion(answer.text, at);

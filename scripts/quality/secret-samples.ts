@@ -10,7 +10,7 @@ export interface Sample {
 /** This function draws `length` characters from an alphabet. */
 export type Draw = (length: number, alphabet?: string) => string;
 
-export const DIGITS = "0123456789";
+const DIGITS = "0123456789";
 const UPPER = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const LETTERS = UPPER + UPPER.toLowerCase();
 export const ALNUM = LETTERS + DIGITS;

@@ -37,10 +37,13 @@ export class Git {
     }
   }
 
-  async lines(args: readonly string[], input: Input = ""): Promise<string[]> {
-    const batches: string[][] = [];
-    for await (const batch of this.records(args, "\n", input)) batches.push(batch);
-    return batches.flat();
+  lines(args: readonly string[], input: Input = ""): Promise<string[]> {
+    return all(this.records(args, "\n", input));
+  }
+
+  /** Returns the paths in the index, or those that the options of `ls-files` pick. */
+  trackedFiles(...options: readonly string[]): Promise<string[]> {
+    return all(this.records(["ls-files", "-z", "--cached", ...options], "\0"));
   }
 
   /** Returns the stable patch id of each of these commits that has one. A merge or an empty commit has none. */
@@ -110,4 +113,10 @@ export class Git {
       child.kill("SIGKILL");
     }
   }
+}
+
+async function all(records: AsyncIterable<string[]>): Promise<string[]> {
+  const batches: string[][] = [];
+  for await (const batch of records) batches.push(batch);
+  return batches.flat();
 }

@@ -1,11 +1,10 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { promisify } from "node:util";
 import type { Config } from "../../../protocol/config/load.ts";
 import type { Status } from "../../../protocol/methods/status.ts";
 import { Exclusions } from "../../../protocol/policy/exclusions.ts";
 import { parsePolicy } from "../../../protocol/policy/parse.ts";
 import { EXIT, UsageError } from "../../../system/exit.ts";
+import { Git } from "../../../system/git/git.ts";
 import { repositoryRoot } from "../../../system/paths.ts";
 import type { GarrisonClient } from "../../sdk/client.ts";
 import { openSessionAt, rootsFor } from "../../sdk/document.ts";
@@ -73,15 +72,12 @@ export async function checkTrackedFiles(client: GarrisonClient): Promise<CheckRe
   const content = text === undefined ? undefined : parsePolicy(Buffer.from(text), "the policy").content;
   const exclusions = new Exclusions(content?.exclude ?? []);
   if (top === undefined || exclusions.none) return [];
-  const listed = await promisify(execFile)("git", ["-c", "core.fsmonitor=false", "ls-files", "-z"], {
-    cwd: top,
-    maxBuffer: 2 ** 28,
-  }).catch(() => undefined);
+  const listed = await new Git(top, process.env, new AbortController().signal).trackedFiles().catch(() => undefined);
   if (!listed)
     return [
       warning("Excluded files", "Git could not list this repository's files; check that `git ls-files` works here."),
     ];
-  const tracked = listed.stdout.split("\0").filter((path) => exclusions.ruleFor(path) !== undefined);
+  const tracked = listed.filter((path) => exclusions.ruleFor(path) !== undefined);
   if (tracked.length === 0) return [ok("Excluded files", "git tracks none here")];
   const names = tracked.slice(0, 5).join(", ") + (tracked.length > 5 ? ", ..." : "");
   const risk =

@@ -1,8 +1,7 @@
 import type { Period } from "../../../protocol/trail/verify/period.ts";
-import { UNIT_SECS } from "../../../system/duration.ts";
+import { secondsIn } from "../../../system/duration.ts";
 import { UsageError } from "../../../system/exit.ts";
 
-const RELATIVE = /^(\d{1,6}(?:\.\d+)?)([smhdw])$/;
 const ABSOLUTE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
 
 export interface RangeOptions {
@@ -29,8 +28,8 @@ function either(names: string, one: string | undefined, other: string | undefine
 
 /** Without a zone a time is UTC, as the table prints it. */
 function parseTime(text: string, now: number, timeOfDay: string): number {
-  const [, amount, unit = ""] = RELATIVE.exec(text) ?? [];
-  if (amount) return now - Number(amount) * ((UNIT_SECS[unit] ?? 0) * 1000);
+  const age = secondsIn(text);
+  if (age !== undefined) return now - age * 1000;
   const [, day, clock = timeOfDay, zone = "Z"] = ABSOLUTE.exec(text) ?? [];
   const time = Date.parse(`${day}T${clock}${zone}`);
   // Date.parse rolls 30 February over into March.

@@ -1,10 +1,10 @@
-import { execFile } from "node:child_process";
 import { createHash, hash } from "node:crypto";
 import { createReadStream, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../../../system/errors.ts";
 import { isSettled } from "../../../system/files/settled.ts";
+import { Git } from "../../../system/git/git.ts";
 import { pacer } from "../../../system/pace.ts";
 
 const PER_PAUSE = 100;
@@ -165,9 +165,6 @@ async function digestOf(path: string, stats: Stats): Promise<string> {
 }
 
 function trackedYetIgnored(root: string): Promise<string[]> {
-  const args = ["-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
-  const options = { cwd: root, timeout: GIT_MS, env: { PATH: process.env.PATH } };
-  return new Promise((resolve) => {
-    execFile("git", args, options, (error, output) => resolve(error ? [] : output.split("\0").filter(Boolean)));
-  });
+  const git = new Git(root, { PATH: process.env.PATH }, AbortSignal.timeout(GIT_MS));
+  return git.trackedFiles("--ignored", "--exclude-standard").catch(() => []);
 }
