@@ -8,6 +8,7 @@ import { EvidencePage } from "./pages/evidence.tsx";
 import { ExceptionsPage } from "./pages/exceptions.tsx";
 import { InstallPage } from "./pages/install.tsx";
 import { InstallsPage } from "./pages/installs.tsx";
+import { LoansPage } from "./pages/loans.tsx";
 import { LogPage } from "./pages/log.tsx";
 import { OverviewPage } from "./pages/overview.tsx";
 import { PeoplePage } from "./pages/people.tsx";
@@ -44,6 +45,7 @@ const PAGES: Record<ConsolePage, Place> = {
   "/people": { View: PeoplePage, under: "/people", roles: READERS },
   "/people/:id": { View: PersonPage, under: "/people" },
   "/spend": { View: SpendPage, under: "/spend" },
+  "/loans": { View: LoansPage, under: "/spend", roles: READERS },
   "/activity": { View: ActivityPage, under: "/activity" },
   "/rules": { View: RulesPage, under: "/activity" },
   "/log": { View: LogPage, under: "/activity", roles: READERS },

@@ -13,6 +13,11 @@ const monthUpTo = (to: string): Period => ({ from: `${to.slice(0, 7)}-01`, to })
 
 export const thisMonth = (): Period => monthUpTo(dayOf(Date.now()));
 
+/** Returns all the days of a month, such as 2030-02. */
+export function wholeMonth(month: string): Period {
+  return monthUpTo(dayOf(Date.UTC(Number(month.slice(0, 4)), Number(month.slice(5)), 0)));
+}
+
 export function presets(): [label: string, period: Period][] {
   return [
     ["This month", thisMonth()],

@@ -1,5 +1,6 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import * as z from "zod";
+import { oneLine } from "../../protocol/trail/wording/fields.ts";
 import { html } from "../../system/html.ts";
 import { HubFailure } from "../failure.ts";
 import type { Hub } from "../hub.ts";
@@ -11,14 +12,16 @@ import { readHead } from "../store/queries.ts";
 import type { PersonRow } from "../store/tables.ts";
 import { readCookie, refuseOtherSites } from "./access.ts";
 import type { Limits } from "./limits.ts";
-import { sendPage } from "./pages.ts";
-import { pageOptions } from "./sign-in.ts";
+import { pageOptions, sendPage } from "./pages.ts";
 
 /** Enrolling takes a sign-in this recent, so that it renews the seat and reads the person's groups as they are now. */
 const FRESH_MS = 5 * 60_000;
 
 const codeQuery = z.object({ code: z.string().max(40).default("") });
 type WithCode = { Querystring: z.output<typeof codeQuery> };
+
+/** A machine names itself, so its name must not be able to reorder the question around it, or push it off the page. */
+const hostOf = ({ host }: { readonly host: string }): string => oneLine(host, 120);
 
 async function signedInPerson(hub: Hub, request: FastifyRequest): Promise<PersonRow | undefined> {
   try {
@@ -35,8 +38,8 @@ export function addEnrolPage(app: FastifyInstance, hub: Hub, limits: Limits): vo
   app.get<WithCode>("/enrol", pageOptions(codeQuery), async (request, reply) => {
     const { code } = request.query;
     if (code === "") {
-      const form = html`<form><label for="code">The code that <code>garrison enrol</code> printed</label>
-<input id="code" name="code" autocomplete="off" required><button>Continue</button></form>`;
+      const form = html`<form class="stack"><label for="code">The code that <code>garrison enrol</code> printed</label>
+<input id="code" name="code" class="code" autocomplete="off" spellcheck="false" required autofocus><button class="primary">Continue</button></form>`;
       return sendPage(reply, "Enrol a machine", form);
     }
     await limits.anonymous(request, reply);
@@ -51,12 +54,12 @@ export function addEnrolPage(app: FastifyInstance, hub: Hub, limits: Limits): vo
       return sendPage(
         reply,
         "Sign in",
-        html`<p><a href="${signIn}">Sign in with your company's account</a> to enrol the machine.</p>`,
+        html`<p>The machine will work under your name.</p><a class="button primary" href="${signIn}">Sign in with your company's account</a>`,
       );
     }
-    const question = html`<p>The machine <strong>${waiting.host}</strong> asks to work as <strong>${person.email ?? person.name}</strong>.
+    const question = html`<p>The machine <strong>${hostOf(waiting)}</strong> asks to work as <strong>${person.email ?? person.name}</strong>.
 Go on only if you ran <code>garrison enrol</code> yourself, and it shows this code.</p><p class="code">${waiting.code}</p>
-<form method="post" action="${here}"><button>Enrol this machine</button></form>`;
+<form class="stack" method="post" action="${here}"><button class="primary">Enrol this machine</button></form>`;
     return sendPage(reply, "Is this your machine?", question);
   });
 
@@ -77,9 +80,10 @@ Go on only if you ran <code>garrison enrol</code> yourself, and it shows this co
         return sendPage(
           reply,
           "Enrolled",
-          html`<p><strong>${install.host}</strong> is in the team <strong>${team}</strong>. You can close this page.</p>`,
+          html`<p><strong>${hostOf(install)}</strong> is in the team <strong>${team}</strong>. You can close this page.</p>
+<a class="button" href="/recorded">See what is recorded about you</a>`,
         );
-      const waits = html`<p>None of your groups belongs to a team of the policy, so <strong>${install.host}</strong> cannot work yet.
+      const waits = html`<p>None of your groups belongs to a team of the policy, so <strong>${hostOf(install)}</strong> cannot work yet.
 Ask an admin to add you to one, then run <code>garrison enrol ${hub.config.url}</code> again.</p>`;
       return sendPage(reply, "Enrolled, with no team", waits);
     });

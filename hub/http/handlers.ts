@@ -6,6 +6,7 @@ import { change } from "../change.ts";
 import { archiveEvidence } from "../evidence/archive.ts";
 import { countEvidence } from "../evidence/contents.ts";
 import { decide, listExceptions } from "../exceptions/decide.ts";
+import { HubFailure } from "../failure.ts";
 import type { Hub } from "../hub.ts";
 import { listInstalls, showInstall } from "../installs/list.ts";
 import { clearInstall, revokeInstall } from "../installs/revoke.ts";
@@ -17,11 +18,14 @@ import { compareVersions, previewBundle } from "../policies/compare.ts";
 import { describePolicy, listPolicies, showPolicy } from "../policies/list.ts";
 import { checkBundle, publish, rollOut } from "../policies/publish.ts";
 import { listPools } from "../pools/list.ts";
-import { countRefusals, listActivity } from "../reports/activity.ts";
+import { listActivity } from "../reports/activity.ts";
+import { listLoans } from "../reports/loans.ts";
 import { type RequestCounts, renderMetrics } from "../reports/metrics.ts";
 import { describeFleet } from "../reports/overview.ts";
+import { countRefusals } from "../reports/refusals.ts";
 import { reportSpend } from "../reports/spend.ts";
 import { spendAsCsv } from "../reports/spend-csv.ts";
+import { readHead } from "../store/queries.ts";
 import { exportTrail, listTrails } from "../trails/export.ts";
 
 export interface Download {
@@ -36,8 +40,8 @@ export type Handlers = {
   ) => Promise<Name extends JsonRoute ? ReplyOf<Name> : Download>;
 };
 
-function attachment({ name, body }: Download & { readonly name: string }): Download {
-  return { headers: { "content-disposition": `attachment; filename="${name}"` }, body };
+function attachment({ name, headers, body }: Download & { readonly name: string }): Download {
+  return { headers: { ...headers, "content-disposition": `attachment; filename="${name}"` }, body };
 }
 
 const done = (): { done: true } => ({ done: true });
@@ -48,6 +52,15 @@ export function apiHandlers(hub: Hub, requests: RequestCounts): Handlers {
   /** Throws unless the caller may see the trails of this install, or the hub's own. */
   const checkOwner = async (id: string, { only }: Caller): Promise<unknown> =>
     (id === HUB_LOG && only === undefined) || showInstall(hub, only, id);
+  /** A rollout cannot be undone, so a page that was left open must not act on a version that it never showed. */
+  const checkNewest = async (seen: number | undefined): Promise<void> => {
+    const [newest] = await hub.policies.list(await readHead(db));
+    if (seen === undefined || !newest || newest.version === seen) return;
+    throw new HubFailure(
+      "conflict",
+      `The newest version is now ${newest.version}, and not ${seen}. Nothing was changed. Load the page again.`,
+    );
+  };
 
   return {
     "GET /api/me": async (_, { person, role }) => ({
@@ -82,14 +95,8 @@ export function apiHandlers(hub: Hub, requests: RequestCounts): Handlers {
     "GET /api/trails/:id/:number": async ({ params: { id, number } }, caller) => {
       await checkOwner(id, caller);
       const { checkpoint, lines } = await exportTrail(hub, caller.actor, { owner: id, number });
-      const disposition = 'attachment; filename="trail.jsonl"';
-      return {
-        headers: {
-          [CHECKPOINT_HEADER]: Buffer.from(checkpoint).toString("base64"),
-          "content-disposition": disposition,
-        },
-        body: lines,
-      };
+      const headers = { [CHECKPOINT_HEADER]: Buffer.from(checkpoint).toString("base64") };
+      return attachment({ name: "trail.jsonl", headers, body: lines });
     },
 
     "GET /api/people": ({ query }) => listPeople(hub, query),
@@ -107,14 +114,17 @@ export function apiHandlers(hub: Hub, requests: RequestCounts): Handlers {
     "GET /api/policies/:version/diff": ({ params, query }) => compareVersions(hub, params.version, query.from),
     "POST /api/policies/preview": ({ body }) => previewBundle(hub, body.bundle),
     "POST /api/policies": async ({ body }, { actor }) => {
+      await checkNewest(body.newest);
       const checked = checkBundle(hub, body.bundle);
       return {
         ...(await describePolicy(hub, await publish(hub, actor, checked, body.percent))),
         warnings: [...checked.warnings],
       };
     },
-    "POST /api/rollout": async ({ body }, { actor }) =>
-      describePolicy(hub, await rollOut(hub, actor, "percent" in body ? body.percent : undefined)),
+    "POST /api/rollout": async ({ body }, { actor }) => {
+      await checkNewest(body.newest);
+      return describePolicy(hub, await rollOut(hub, actor, "percent" in body ? body.percent : undefined));
+    },
     "GET /api/exceptions": ({ query }, { only }) => listExceptions(hub, only, query),
     "POST /api/exceptions/:id/approve": ({ params }, caller) => decide(hub, caller, params.id, "approved"),
     "POST /api/exceptions/:id/reject": ({ params }, caller) => decide(hub, caller, params.id, "rejected"),
@@ -125,6 +135,7 @@ export function apiHandlers(hub: Hub, requests: RequestCounts): Handlers {
     "GET /api/evidence": ({ query }) => countEvidence(hub, query),
     "GET /api/evidence.zip": async ({ query }, { actor }) => attachment(await archiveEvidence(hub, actor, query)),
     "GET /api/pools": ({ query }) => listPools(hub, query.month),
+    "GET /api/loans": ({ query }) => listLoans(hub, query),
     "GET /api/refusals": ({ query }, { only }) => countRefusals(hub, only, query),
     "GET /api/activity": ({ query }, { only }) => listActivity(hub, only, query),
     "GET /metrics": async () => ({ body: await renderMetrics(hub, requests) }),

@@ -20,7 +20,7 @@ import { failureOf } from "./failures.ts";
 import { apiHandlers } from "./handlers.ts";
 import { addInstallRoutes } from "./install-routes.ts";
 import { applyLimits, type Limits, SMALL_BODY_BYTES } from "./limits.ts";
-import { sendPage, sentence } from "./pages.ts";
+import { sendFailurePage } from "./pages.ts";
 import { addSignIn } from "./sign-in.ts";
 
 const HEADERS = {
@@ -113,7 +113,8 @@ function guardRoutes(app: FastifyInstance, hub: Hub, limits: Limits): void {
   app.setErrorHandler((error, request, reply) => {
     const { status, code, message } = failureOf(error, request, hub.log);
     reply.status(status);
-    if (request.routeOptions.config.page) return sendPage(reply, "That did not work", sentence(message));
+    const isPage = request.routeOptions.config.page ?? request.headers.accept?.startsWith("text/html");
+    if (isPage) return sendFailurePage(reply, message);
     return reply.type("application/json").send({ error: { code, message } });
   });
 }

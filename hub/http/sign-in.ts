@@ -7,18 +7,13 @@ import { type Attempt, IdentityProvider } from "../people/oidc.ts";
 import { signIn } from "../people/people.ts";
 import { readCookie, setCookie } from "./access.ts";
 import type { Limits } from "./limits.ts";
-import { STYLE, STYLE_PATH } from "./pages.ts";
+import { pageOptions } from "./pages.ts";
 
 const ATTEMPT_SECS = 10 * 60;
 const CALLBACK = "/signin/callback";
 
 const startQuery = z.object({ next: z.string().max(2000).default("/") });
 const linkQuery = z.object({ token: z.string().max(200).default("") });
-
-/** These options make a route a page for anyone's browser. Its failures are pages too. */
-export function pageOptions(querystring?: z.ZodType): object {
-  return { schema: { hide: true, ...(querystring && { querystring }) }, config: { access: "public", page: true } };
-}
 
 export function addSignIn(app: FastifyInstance, hub: Hub, limits: Limits): void {
   const { oidc, url } = hub.config;
@@ -36,8 +31,6 @@ export function addSignIn(app: FastifyInstance, hub: Hub, limits: Limits): void 
     const target = URL.canParse(next, url) ? new URL(next, url) : undefined;
     return reply.redirect(target?.origin === url ? target.href : `${url}/`, 303);
   };
-
-  app.get(STYLE_PATH, pageOptions(), (_, reply) => reply.type("text/css; charset=utf-8").send(STYLE));
 
   app.get<{ Querystring: z.output<typeof startQuery> }>("/signin", pageOptions(startQuery), async (request, reply) => {
     await limits.anonymous(request, reply);

@@ -6,8 +6,8 @@ import type { Entry } from "../../protocol/trail/entries.ts";
 import { DAY_MS } from "../../system/clock.ts";
 import type { Hub } from "../hub.ts";
 import { namesOf } from "../people/people.ts";
-import { iso, pageOf, storable, sumOf } from "../store/queries.ts";
-import { matching, ownedBy, periodOf, within } from "./filters.ts";
+import { iso, storable } from "../store/queries.ts";
+import { matching, ownedBy } from "./filters.ts";
 
 /** One install's entry must not be able to make a page of everyone's fail. */
 const MAX_SHOWN = 32_000;
@@ -76,25 +76,4 @@ export async function listActivity(
   });
   const last = found.length > limit ? rows.at(-1) : undefined;
   return { entries, next: last ? [last.time, last.install_id, last.trail, last.seq].join(".") : null };
-}
-
-export async function countRefusals(
-  { db, clock }: Hub,
-  only: string | undefined,
-  query: InputOf<"GET /api/refusals">["query"],
-): Promise<ReplyOf<"GET /api/refusals">> {
-  const { by, team, person, install } = query;
-  const period = periodOf(query, clock());
-  const grouped = db
-    .selectFrom("refusals")
-    .select(({ fn }) => [
-      sql.ref<string>(by).as("key"),
-      sumOf("refused").as("refused"),
-      sumOf("observed").as("observed"),
-      fn.count<number>("install_id").distinct().as("installs"),
-    ])
-    .where((row) => row.and([within(period), ...matching({ team, install_id: install }), ...ownedBy(person, only)]))
-    .groupBy(by);
-  const ordered = by === "day" ? grouped : grouped.orderBy(sql`sum(refused + observed)`, "desc");
-  return { ...period, ...(await pageOf(db, ordered.orderBy(by), query)) };
 }

@@ -2,12 +2,10 @@ import { sql } from "kysely";
 import type { InputOf, ReplyOf } from "../../protocol/hub/api/index.ts";
 import { MICROS_PER_USD } from "../../protocol/hub/values.ts";
 import type { Hub } from "../hub.ts";
-import { namesOf } from "../people/people.ts";
 import { sumOf } from "../store/queries.ts";
-import type { Amounts, Database } from "../store/tables.ts";
+import type { Amounts } from "../store/tables.ts";
 import { matching, ownedBy, periodOf, within } from "./filters.ts";
-
-type Query = InputOf<"GET /api/spend">["query"];
+import { labelled } from "./labels.ts";
 
 const COLUMNS = {
   team: "team",
@@ -23,7 +21,7 @@ const COLUMNS = {
 export async function reportSpend(
   { db, clock }: Hub,
   only: string | undefined,
-  query: Query,
+  query: InputOf<"GET /api/spend">["query"],
 ): Promise<ReplyOf<"GET /api/spend">> {
   const { by, team, person, install, repository, agent, model, limit, offset } = query;
   const period = periodOf(query, clock());
@@ -43,28 +41,12 @@ export async function reportSpend(
   const all = await (by === "person" ? byPerson : grouped).execute();
   all.sort((a, b) => (by === "day" ? 0 : b.micro_usd - a.micro_usd) || (a.key < b.key ? -1 : 1));
 
-  const page = all.slice(offset, offset + limit);
-  const labels = await labelsOf(
-    db,
-    by,
-    page.map(({ key }) => key),
-  );
+  const page = await labelled(db, by, all.slice(offset, offset + limit));
   const total = (column: keyof Amounts): number => all.reduce((sum, row) => sum + row[column], 0);
   return {
     ...period,
-    rows: page.map((row) => ({ ...row, label: labels.get(row.key) ?? row.key, usd: row.micro_usd / MICROS_PER_USD })),
+    rows: page.map((row) => ({ ...row, usd: row.micro_usd / MICROS_PER_USD })),
     total: all.length,
     sum: { usd: total("micro_usd") / MICROS_PER_USD, tokens: total("tokens"), requests: total("requests") },
   };
-}
-
-async function labelsOf(
-  db: Database,
-  by: Query["by"],
-  keys: readonly string[],
-): Promise<Map<string | null, string | null>> {
-  if (by === "person") return namesOf(db, keys);
-  if (by !== "install" || keys.length === 0) return new Map();
-  const rows = await db.selectFrom("installs").select(["id", "host"]).where("id", "in", keys).execute();
-  return new Map(rows.map(({ id, host }) => [id, host]));
 }

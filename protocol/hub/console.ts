@@ -7,6 +7,7 @@ export const CONSOLE_PAGES = [
   "/people",
   "/people/:id",
   "/spend",
+  "/loans",
   "/activity",
   "/rules",
   "/log",

@@ -6,7 +6,7 @@ import { useLoad } from "../load.ts";
 import { PeriodChoice } from "../parts/filters.tsx";
 import { Facts, Page, Section } from "../parts/page.tsx";
 import { Loaded } from "../parts/states.tsx";
-import { Copyable } from "../parts/values.tsx";
+import { Copyable, Download } from "../parts/values.tsx";
 import { periodIn, thisMonth } from "../period.ts";
 import { link, useQuery } from "../router.ts";
 import { useMe } from "../session.ts";
@@ -35,9 +35,9 @@ export function EvidencePage(): VNode {
                   </h2>
                   <p class="muted">The hub's log records each download, and who made it.</p>
                 </div>
-                <a class="button primary" download href={pathOf("GET /api/evidence.zip", { query: period })}>
+                <Download primary href={pathOf("GET /api/evidence.zip", { query: period })}>
                   Download the evidence
-                </a>
+                </Download>
               </div>
               <ul class="contents">
                 {trails === 0 ? (

@@ -11,7 +11,9 @@ import { STATES, StateBadge } from "../parts/installs.tsx";
 import { Facts, Page, Section } from "../parts/page.tsx";
 import { Callout, Empty, Loaded } from "../parts/states.tsx";
 import { Table } from "../parts/table.tsx";
-import { PersonLink, Time } from "../parts/values.tsx";
+import { Download, PersonLink, Time } from "../parts/values.tsx";
+import { wholeMonth } from "../period.ts";
+import { link } from "../router.ts";
 import { useMe } from "../session.ts";
 
 type Props = { install: ReplyOf<"GET /api/installs/:id"> };
@@ -90,9 +92,11 @@ function Details({ install }: Props): VNode {
         Garrison: named(version),
         "Last contact": <Time at={lastSeen} />,
         Enrolled: date(enrolledAt),
-        Lease: lease
-          ? `${money(lease.usedUsd)} of ${money(lease.ceilingUsd)} used in ${monthName(lease.month)}`
-          : undefined,
+        Lease: lease ? (
+          <a href={link("/spend", { install: id, by: "model", ...wholeMonth(lease.month) })}>
+            {money(lease.usedUsd)} of {money(lease.ceilingUsd)} used in {monthName(lease.month)}
+          </a>
+        ) : undefined,
         Id: <code>{id}</code>,
         "Calls itself": claimedId === id ? undefined : <code>{claimedId}</code>,
       }}
@@ -165,7 +169,7 @@ function Trails({ install: { id, trails } }: Props): VNode {
               head: "Cosigned",
               cell: ({ signed, missing }) => (
                 <span class="whole">
-                  {count(signed, "entry", "entries")}
+                  <a href={link("/activity", { install: id })}>{count(signed, "entry", "entries")}</a>
                   {missing > 0 && `, and ${missing} never sent`}
                 </span>
               ),
@@ -175,9 +179,7 @@ function Trails({ install: { id, trails } }: Props): VNode {
               look: "actions",
               cell: ({ number, signed }) =>
                 signed > 0 && (
-                  <a class="button" download href={pathOf("GET /api/trails/:id/:number", { params: { id, number } })}>
-                    Download
-                  </a>
+                  <Download href={pathOf("GET /api/trails/:id/:number", { params: { id, number } })}>Download</Download>
                 ),
             },
           ]}

@@ -3,7 +3,7 @@ import type { RequestTo } from "../../../protocol/hub/api/index.ts";
 import { count } from "../../../system/text.ts";
 import { useLoad } from "../load.ts";
 import { Chips, Choice, Search, TeamChoice } from "../parts/filters.tsx";
-import { EnrolCommand, InstallTable, STATES } from "../parts/installs.tsx";
+import { InstallTable, NoOwnInstalls, STATES } from "../parts/installs.tsx";
 import { AddInstall } from "../parts/new-token.tsx";
 import { Page } from "../parts/page.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
@@ -57,13 +57,7 @@ export function InstallsPage(): VNode {
                 Try fewer words, or <a href="/installs">clear the filters</a>.
               </Empty>
             );
-          if (total === 0 && isMember)
-            return (
-              <>
-                <Empty title="No installs yet">To enrol a machine, run the command below on it.</Empty>
-                <EnrolCommand />
-              </>
-            );
+          if (total === 0 && isMember) return <NoOwnInstalls />;
           if (total === 0)
             return (
               <Empty title="No installs yet">

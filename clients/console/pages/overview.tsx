@@ -2,10 +2,10 @@ import type { VNode } from "preact";
 import { grouped } from "../../../system/text.ts";
 import { useLoad } from "../load.ts";
 import { Attention } from "../parts/attention.tsx";
-import { UsageFigures } from "../parts/figures.tsx";
+import { Figure, missing, UsageFigures } from "../parts/figures.tsx";
 import { FirstSteps } from "../parts/first-steps.tsx";
 import { InstallsOf } from "../parts/installs.tsx";
-import { Figure, Page, Section } from "../parts/page.tsx";
+import { Page, Section } from "../parts/page.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { RefusalTrend, SpendTrend } from "../parts/trends.tsx";
 import { lastDays } from "../period.ts";
@@ -66,7 +66,7 @@ function OwnOverview(): VNode {
         <UsageFigures of={{ person: person.id }} />
         <Figure
           label="Your requests"
-          value={waiting.data ? grouped(waiting.data.total) : waiting.error ? "Unknown" : "…"}
+          value={waiting.data ? grouped(waiting.data.total) : missing(waiting)}
           note="waiting for a decision"
           href="/exceptions"
         />

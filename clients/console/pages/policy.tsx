@@ -74,7 +74,7 @@ function Newest({ policy, spread }: { policy: Policy; spread: Policies["spread"]
         </div>
         {useMe().isAdmin && (
           <div class="row">
-            <Rollout policy={policy} />
+            <Rollout key={version} policy={policy} />
           </div>
         )}
       </div>
@@ -125,7 +125,7 @@ function Newest({ policy, spread }: { policy: Policy; spread: Policies["spread"]
 function Rollout({ policy: { version, percent, halted } }: { policy: Policy }): VNode {
   const verb = halted ? "Resume" : "Widen";
   const widen = async (fields: FormData): Promise<string> => {
-    const now = await call("POST /api/rollout", { body: { percent: Number(fields.get("percent")) } });
+    const now = await call("POST /api/rollout", { body: { percent: Number(fields.get("percent")), newest: version } });
     return `Version ${now.version} now goes to ${now.percent}% of installs.`;
   };
   return (
@@ -136,7 +136,9 @@ function Rollout({ policy: { version, percent, halted } }: { policy: Policy }): 
           look="danger"
           title={`Halt version ${version}?`}
           run={() =>
-            call("POST /api/rollout", { body: { halt: true } }).then((now) => `Halted version ${now.version}.`)
+            call("POST /api/rollout", { body: { halt: true, newest: version } }).then(
+              (now) => `Halted version ${now.version}.`,
+            )
           }
         >
           <p>No more installs will be moved to it. Those that hold it keep it, since an install never goes back.</p>

@@ -8,7 +8,7 @@ import { Action } from "../parts/dialog.tsx";
 import { DifferenceView } from "../parts/difference.tsx";
 import { SIGN_COMMAND } from "../parts/first-steps.tsx";
 import { Facts, Page } from "../parts/page.tsx";
-import { Callout, Message, Problem } from "../parts/states.tsx";
+import { Messages, Problem } from "../parts/states.tsx";
 import { Copyable } from "../parts/values.tsx";
 import { go } from "../router.ts";
 
@@ -80,7 +80,7 @@ function Preview({ bundle, preview: { name, version, expires, checksum, warnings
     count(difference.changes.filter((change) => change.effect === effect).length, "thing");
   const publish = async (fields: FormData): Promise<string> => {
     const { percent } = await call("POST /api/policies", {
-      body: { bundle, percent: Number(fields.get("percent") ?? 100) },
+      body: { bundle, percent: Number(fields.get("percent") ?? 100), newest: difference.from ?? undefined },
     });
     go(isFirst ? "/" : "/policy");
     return `Published version ${version} to ${percent}% of installs.`;
@@ -95,17 +95,7 @@ function Preview({ bundle, preview: { name, version, expires, checksum, warnings
           Checksum: <code>{checksum.slice(0, 12)}</code>,
         }}
       />
-      {warnings.length > 0 && (
-        <Callout tone="warn" title="Warnings">
-          <ul>
-            {warnings.map((text) => (
-              <li key={text}>
-                <Message text={text} />
-              </li>
-            ))}
-          </ul>
-        </Callout>
-      )}
+      <Messages tone="warn" title="Warnings" texts={warnings} />
       <DifferenceView difference={difference} />
       <div class="row end decide">
         <span class="muted">Nothing is published yet.</span>

@@ -10,14 +10,17 @@ import { Pager, pagingIn, Table } from "../parts/table.tsx";
 import { RefusalTrend } from "../parts/trends.tsx";
 import { Meter } from "../parts/values.tsx";
 import { lastDays, periodIn } from "../period.ts";
-import { link, useQuery } from "../router.ts";
+import { here, link, useQuery } from "../router.ts";
 
 export function RulesPage(): VNode {
   const query = useQuery();
   const period = periodIn(query, lastDays(30));
-  const filters = { team: query.team, person: query.person, install: query.install };
-  const behind = (rule: string, outcome?: string): string =>
-    link("/activity", { ...filters, ...period, rule, outcome });
+  const { team, person, install, rule } = query;
+  const filters = { team, person, install, rule };
+  // Once a rule is chosen, the rows are the installs that met it.
+  const by = rule === undefined ? "rule" : "install";
+  const behind = (key: string, outcome?: string): string =>
+    link("/activity", { ...filters, ...period, [by]: key, outcome });
   const figure = (amount: number, href: string): VNode =>
     amount > 0 ? <a href={href}>{grouped(amount)}</a> : <span class="muted">0</span>;
   return (
@@ -29,11 +32,11 @@ export function RulesPage(): VNode {
       <div class="filters">
         <PeriodChoice period={period} />
         <TeamChoice />
-        <Chips names={["person", "install"]} />
+        <Chips names={["person", "install", "rule"]} />
       </div>
       <RefusalTrend period={period} filters={filters} />
-      <Section title="Rules">
-        <Loaded from={useLoad("GET /api/refusals", { query: { ...filters, ...period, ...pagingIn(query) } })}>
+      <Section title={by === "rule" ? "Rules" : "Installs that met it"}>
+        <Loaded from={useLoad("GET /api/refusals", { query: { ...filters, ...period, by, ...pagingIn(query) } })}>
           {({ rows, total }) => {
             if (total === 0)
               return (
@@ -45,10 +48,13 @@ export function RulesPage(): VNode {
             return (
               <>
                 <Table
-                  label="Refusals by rule"
+                  label={`Refusals by ${by}`}
                   rows={rows}
                   columns={[
-                    { head: "Rule", cell: ({ key }) => <a href={behind(key)}>{named(key, "Unnamed")}</a> },
+                    {
+                      head: by === "rule" ? "Rule" : "Install",
+                      cell: ({ key, label }) => <a href={behind(key)}>{named(label, "Unnamed")}</a>,
+                    },
                     {
                       head: "How often",
                       look: "bar",
@@ -64,7 +70,11 @@ export function RulesPage(): VNode {
                       look: "number",
                       cell: ({ key, observed }) => figure(observed, behind(key, "observed")),
                     },
-                    { head: "Installs", look: "number", cell: ({ installs }) => grouped(installs) },
+                    by === "rule" && {
+                      head: "Installs",
+                      look: "number",
+                      cell: ({ key, installs }) => figure(installs, here({ rule: key })),
+                    },
                   ]}
                 />
                 <Pager total={total} />

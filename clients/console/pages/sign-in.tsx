@@ -10,7 +10,7 @@ export function SignInPage(): VNode {
     offersSignIn().then(setOffered, () => setOffered(true));
   }, []);
   return (
-    <main class="alone card stack" aria-busy={offered === undefined}>
+    <main class="alone card" aria-busy={offered === undefined}>
       <p class="brand">
         <img src="/console/icon.svg" alt="" width="24" height="24" />
         Garrison

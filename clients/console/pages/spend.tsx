@@ -10,7 +10,7 @@ import { Pools } from "../parts/pools.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { Pager, pagingIn, Table } from "../parts/table.tsx";
 import { SpendTrend } from "../parts/trends.tsx";
-import { Meter } from "../parts/values.tsx";
+import { Download, Meter } from "../parts/values.tsx";
 import { type Period, periodIn, thisMonth } from "../period.ts";
 import { here, link, type Query, useQuery } from "../router.ts";
 import { useMe } from "../session.ts";
@@ -41,11 +41,7 @@ export function SpendPage(): VNode {
     <Page
       title="Spend"
       about={`This is what ${isMember ? "your " : ""}installs have sealed in their trails, at the policy's prices.`}
-      actions={
-        <a class="button" download href={pathOf("GET /api/spend.csv", { query: asked })}>
-          Export CSV
-        </a>
-      }
+      actions={spend.data && <Download href={pathOf("GET /api/spend.csv", { query: asked })}>Export CSV</Download>}
     >
       <div class="filters">
         <PeriodChoice period={period} />
@@ -92,7 +88,9 @@ function Breakdown({
   if (total === 0) return <Empty title="Nothing to break down">Choose a longer period, or remove a filter.</Empty>;
   const next = ORDER.slice(ORDER.indexOf(by) + 1).find((group) => filters[group] === undefined) ?? "install";
   const behind = (key: string): string =>
-    by === "install" ? link("/activity", { install: key, ...period }) : here({ [by]: key, by: next });
+    by === "install"
+      ? link("/activity", { install: key, team: filters.team, ...period })
+      : here({ [by]: key, by: next });
   return (
     <>
       <Table

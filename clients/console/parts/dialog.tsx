@@ -33,7 +33,7 @@ interface Submission {
   readonly children: ComponentChildren;
 }
 
-/** A form that fails stays open with the hub's reason. Cancel comes first, so that a stray Enter changes nothing. */
+/** A form that fails stays open with the hub's reason. Cancel has the focus at first, so a stray Enter changes nothing. */
 export function DialogForm({ verb, danger, onSubmit, onCancel, children }: Submission): VNode {
   const [{ busy, problem }, setState] = useState<{ busy?: boolean; problem?: string }>({});
   const submit = (event: Event): void => {
@@ -49,7 +49,7 @@ export function DialogForm({ verb, danger, onSubmit, onCancel, children }: Submi
       {children}
       <Problem text={problem} />
       <div class="row end">
-        <button type="button" onClick={onCancel}>
+        <button type="button" autofocus onClick={onCancel}>
           Cancel
         </button>
         <button type="submit" class={danger ? "danger" : "primary"} aria-disabled={busy}>

@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import type { ReplyOf } from "../../../protocol/hub/api/index.ts";
 import { printable } from "../../../system/text.ts";
 import { Section } from "./page.tsx";
-import { Callout, Empty, Message } from "./states.tsx";
+import { Empty, Messages } from "./states.tsx";
 
-export type Difference = ReplyOf<"GET /api/policies/:version/diff">;
+type Difference = ReplyOf<"GET /api/policies/:version/diff">;
 
 const EFFECTS = [
   { effect: "loosens", title: "Loosens", tone: "warn" },
@@ -20,22 +20,14 @@ export function DifferenceView({ difference: { from, changes, hunks } }: { diffe
           {changes.length === 0 && (
             <Empty title="Nothing loosens or tightens">The two versions allow the same things.</Empty>
           )}
-          {EFFECTS.map(({ effect, title, tone }) => {
-            const found = changes.filter((change) => change.effect === effect);
-            return (
-              found.length > 0 && (
-                <Callout key={effect} tone={tone} title={title}>
-                  <ul aria-label={title}>
-                    {found.map(({ text }) => (
-                      <li key={text}>
-                        <Message text={text} />
-                      </li>
-                    ))}
-                  </ul>
-                </Callout>
-              )
-            );
-          })}
+          {EFFECTS.map(({ effect, title, tone }) => (
+            <Messages
+              key={effect}
+              tone={tone}
+              title={title}
+              texts={changes.filter((change) => change.effect === effect).map(({ text }) => text)}
+            />
+          ))}
         </Section>
       )}
       <Section title={from === null ? "Its text" : "Line by line"}>

@@ -17,8 +17,8 @@ type Row = ReplyOf<"GET /api/activity">["entries"][number];
 type Filters = RequestTo<"GET /api/activity">["query"];
 
 export function ActivityTabs({ current }: { current: string }): VNode {
-  const { team, person, install, from, to } = useQuery();
-  const kept = { team, person, install, from, to };
+  const { team, person, install, rule, from, to } = useQuery();
+  const kept = { team, person, install, rule, from, to };
   const links: [string, string][] = [
     [link("/activity", kept), "Entries"],
     [link("/rules", kept), "By rule"],

@@ -5,14 +5,15 @@ import { useLoad } from "../load.ts";
 import { lastDays, thisMonth } from "../period.ts";
 import { link, type Query } from "../router.ts";
 import { MAX_DAYS } from "./chart.tsx";
-import { Figure } from "./page.tsx";
+
+/** Returns what stands in the place of a figure that has not loaded. */
+export const missing = ({ error }: { error?: Error }): string => (error ? "Unknown" : "…");
 
 /** Gives the headline figures of the fleet, of one person or of one install. */
 export function UsageFigures({ of = {} }: { of?: Query }): VNode {
   const recent = { ...of, ...lastDays(30) };
   const spend = useLoad("GET /api/spend", { query: { ...of, ...thisMonth(), by: "day", limit: 1 } });
   const refusals = useLoad("GET /api/refusals", { query: { ...recent, by: "day", limit: MAX_DAYS } });
-  const missing = ({ error }: { error?: Error }): string => (error ? "Unknown" : "…");
   const total = (name: "refused" | "observed"): string =>
     refusals.data ? grouped(refusals.data.rows.reduce((sum, row) => sum + row[name], 0)) : missing(refusals);
   const sum = spend.data?.sum;
@@ -37,5 +38,23 @@ export function UsageFigures({ of = {} }: { of?: Query }): VNode {
         href={link("/activity", { ...recent, outcome: "observed" })}
       />
     </>
+  );
+}
+
+export function Figure({
+  label,
+  value,
+  note,
+  href,
+}: {
+  label: string;
+  value: string;
+  note?: string;
+  href: string;
+}): VNode {
+  return (
+    <a class="figure card" href={href}>
+      <span class="muted">{label}</span> <strong>{value}</strong> {note && <span class="muted small">{note}</span>}
+    </a>
   );
 }

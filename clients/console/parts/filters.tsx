@@ -162,7 +162,7 @@ export function Chips({ names }: { names: readonly string[] }): VNode {
             ) : value && name === "install" ? (
               <HostName id={value} />
             ) : (
-              named(value)
+              named(value, name === "person" ? "Machines" : "None")
             )}
           </a>
         );

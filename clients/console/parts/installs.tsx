@@ -79,16 +79,13 @@ export function InstallsOf({ person, title }: { person: string; title: string })
       <Loaded from={useLoad("GET /api/installs", { query: { person, sort: "lastSeen", order: "desc", limit: 10 } })}>
         {({ installs, total }) => (
           <>
-            {total > 0 ? (
-              <InstallTable installs={installs} withPerson={false} />
-            ) : (
-              <Empty title="No installs yet">
-                {own
-                  ? "To enrol a machine, run the command below on it."
-                  : "This person has signed in, but has not enrolled a machine."}
-              </Empty>
-            )}
-            {total === 0 && own && <EnrolCommand />}
+            {total > 0 && <InstallTable installs={installs} withPerson={false} />}
+            {total === 0 &&
+              (own ? (
+                <NoOwnInstalls />
+              ) : (
+                <Empty title="No installs yet">This person has signed in, but has not enrolled a machine.</Empty>
+              ))}
             {total > installs.length && (
               <p class="pager">
                 <a href={link("/installs", { person })}>All {total} installs</a>
@@ -98,6 +95,15 @@ export function InstallsOf({ person, title }: { person: string; title: string })
         )}
       </Loaded>
     </Section>
+  );
+}
+
+export function NoOwnInstalls(): VNode {
+  return (
+    <>
+      <Empty title="No installs yet">To enrol a machine, run the command below on it.</Empty>
+      <EnrolCommand />
+    </>
   );
 }
 

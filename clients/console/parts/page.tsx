@@ -102,21 +102,3 @@ export function Facts({ facts }: { facts: Readonly<Record<string, ComponentChild
     </dl>
   );
 }
-
-export function Figure({
-  label,
-  value,
-  note,
-  href,
-}: {
-  label: string;
-  value: string;
-  note?: string;
-  href: string;
-}): VNode {
-  return (
-    <a class="figure card" href={href}>
-      <span class="muted">{label}</span> <strong>{value}</strong> {note && <span class="muted small">{note}</span>}
-    </a>
-  );
-}

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { count } from "../../../system/text.ts";
-import { dayOf, money, monthName, named, percent } from "../format.ts";
+import { money, monthName, named, percent } from "../format.ts";
 import { useLoad } from "../load.ts";
+import { wholeMonth } from "../period.ts";
 import { link } from "../router.ts";
 import { Section } from "./page.tsx";
 import { Badge, Empty, Loaded } from "./states.tsx";
@@ -25,7 +26,7 @@ export function Pools({ day, team }: { day: string; team: string | undefined }):
                 To cap a team as a whole, give it <code>{"pool = { usd_per_month = 500 }"}</code> in the policy.
               </Empty>
             );
-          const period = { from: `${month}-01`, to: lastDayOf(month) };
+          const spendOf = (team: string): string => link("/spend", { team, by: "person", ...wholeMonth(month) });
           return (
             <Table
               label="Pools"
@@ -35,7 +36,7 @@ export function Pools({ day, team }: { day: string; team: string | undefined }):
                   head: "Team",
                   cell: ({ team, waitingFor }) => (
                     <>
-                      <a href={link("/spend", { team, by: "person", ...period })}>{named(team)}</a>{" "}
+                      <a href={spendOf(team)}>{named(team)}</a>{" "}
                       {waitingFor > 0 && <Badge tone="warn">Waits for {count(waitingFor, "install")}</Badge>}
                     </>
                   ),
@@ -53,12 +54,20 @@ export function Pools({ day, team }: { day: string; team: string | undefined }):
                 {
                   head: "Spent",
                   look: "number",
-                  cell: ({ sealedUsd }) => <span class="key spent">{money(sealedUsd)}</span>,
+                  cell: ({ team, sealedUsd }) => (
+                    <a class="key spent" href={spendOf(team)}>
+                      {money(sealedUsd)}
+                    </a>
+                  ),
                 },
                 {
                   head: "Lent, not reported",
                   look: "number",
-                  cell: ({ outstandingUsd }) => <span class="key lent">{money(outstandingUsd)}</span>,
+                  cell: ({ team, outstandingUsd }) => (
+                    <a class="key lent" href={link("/loans", { team, month })}>
+                      {money(outstandingUsd)}
+                    </a>
+                  ),
                 },
                 { head: "Free", look: "number", cell: ({ freeUsd }) => money(freeUsd) },
                 { head: "Pool", look: "number", cell: ({ poolUsd }) => money(poolUsd) },
@@ -69,8 +78,4 @@ export function Pools({ day, team }: { day: string; team: string | undefined }):
       </Loaded>
     </Section>
   );
-}
-
-function lastDayOf(month: string): string {
-  return dayOf(Date.UTC(Number(month.slice(0, 4)), Number(month.slice(5)), 0));
 }

@@ -64,6 +64,29 @@ export function Callout({ tone, title, children }: { tone: Tone; title: string; 
   );
 }
 
+/** Lists messages of the hub under one title, if there are any. */
+export function Messages({
+  tone,
+  title,
+  texts,
+}: {
+  tone: Tone;
+  title: string;
+  texts: readonly string[];
+}): VNode | null {
+  return texts.length > 0 ? (
+    <Callout tone={tone} title={title}>
+      <ul aria-label={title}>
+        {texts.map((text) => (
+          <li key={text}>
+            <Message text={text} />
+          </li>
+        ))}
+      </ul>
+    </Callout>
+  ) : null;
+}
+
 export function Problem({ text }: { text: string | undefined }): VNode | null {
   return text ? (
     <p class="callout bad" role="alert">
@@ -73,7 +96,7 @@ export function Problem({ text }: { text: string | undefined }): VNode | null {
 }
 
 /** Renders a message of the hub, with what it has between backticks as code. */
-export function Message({ text }: { text: string }): VNode {
+function Message({ text }: { text: string }): VNode {
   return (
     <>
       {printable(text)

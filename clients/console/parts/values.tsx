@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { exactTime, named, relative } from "../format.ts";
-import { notify } from "./notices.tsx";
+import { reload } from "../load.ts";
 
 export function Time({ at }: { at: string }): VNode {
   return (
@@ -25,18 +26,32 @@ export function PersonLink({
 
 /** Shows text that is meant for a terminal or a file, with a button that copies it. */
 export function Copyable({ text, what }: { text: string; what: string }): VNode {
+  const [said, say] = useState("");
   const copy = (): unknown =>
     navigator.clipboard.writeText(text).then(
-      () => notify(`Copied ${what}.`),
-      () => notify("The browser did not allow copying. Select the text instead."),
+      () => say("Copied"),
+      () => say("Select it instead"),
     );
   return (
     <div class="copyable">
       <pre>{text}</pre>
-      <button type="button" aria-label={`Copy ${what}`} onClick={copy}>
-        Copy
+      <button type="button" aria-live="polite" onClick={copy} onBlur={() => say("")}>
+        {said || (
+          <>
+            Copy<span class="unseen"> {what}</span>
+          </>
+        )}
       </button>
     </div>
+  );
+}
+
+/** A browser does not show why a download failed, so this also reads the page again, which finds an ended session. */
+export function Download({ href, primary, children }: { href: string; primary?: boolean; children: string }): VNode {
+  return (
+    <a class={primary ? "button primary" : "button"} download href={href} onClick={reload}>
+      {children}
+    </a>
   );
 }
 

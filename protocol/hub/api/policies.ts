@@ -27,6 +27,10 @@ const difference = z.object({
 
 const version = z.coerce.number<number>().int().min(0);
 
+const newest = version
+  .optional()
+  .describe("The version that you take to be the newest. If another is, this is refused");
+
 const exception = z.object({
   id: z.string(),
   install: z.string(),
@@ -81,13 +85,13 @@ export const POLICY_ROUTES = {
   "POST /api/policies": {
     summary: "Publish a bundle that a root key signed",
     roles: ADMIN,
-    body: z.strictObject({ bundle: z.string(), percent: percent.default(100) }),
+    body: z.strictObject({ bundle: z.string(), percent: percent.default(100), newest }),
     reply: published.extend({ warnings: z.array(z.string()) }),
   },
   "POST /api/rollout": {
     summary: "Widen, resume or halt the newest policy's rollout",
     roles: ADMIN,
-    body: z.union([z.strictObject({ percent }), z.strictObject({ halt: z.literal(true) })]),
+    body: z.union([z.strictObject({ percent, newest }), z.strictObject({ halt: z.literal(true), newest })]),
     reply: published,
   },
   "GET /api/exceptions": {

@@ -10,7 +10,7 @@ const period = { from: day.optional(), to: day.optional() };
 const whose = { team: word.optional(), person: word.optional().describe("A person's id"), install: word.optional() };
 const outcome = z.enum(["refused", "observed"]).describe("observed: a rule in observe mode would have stopped it");
 
-export const spendQuery = z.object({
+const spendQuery = z.object({
   by: z.enum(SPEND_GROUPS).default("team"),
   ...period,
   ...whose,
@@ -74,14 +74,42 @@ export const REPORT_ROUTES = {
       pools: z.array(pool),
     }),
   },
+  "GET /api/loans": {
+    summary: "Say what each install has of a team's pool in a month, with the most that is not reported first",
+    roles: READERS,
+    query: z.object({ team: word, month: month.regex(/-(0[1-9]|1[0-2])$/).optional(), ...paging }),
+    reply: z.object({
+      month,
+      loans: z.array(
+        z.object({
+          install: z.string(),
+          host: z.string(),
+          person: z.string().nullable(),
+          personId: z.string().nullable(),
+          state: z.enum(INSTALL_STATES),
+          lastSeen: instant,
+          lentUsd: z.number(),
+          sealedUsd: z.number(),
+          outstandingUsd: z.number().describe("Below zero if the install has spent more than it was lent"),
+        }),
+      ),
+      total,
+    }),
+  },
   "GET /api/refusals": {
     summary: "Count refusals, and what rules in observe mode would have stopped",
     roles: EVERYONE,
-    query: z.object({ by: z.enum(["rule", "day"]).default("rule"), ...period, ...whose, ...paging }),
+    query: z.object({
+      by: z.enum(["rule", "install", "day"]).default("rule"),
+      ...period,
+      ...whose,
+      rule: word.optional(),
+      ...paging,
+    }),
     reply: z.object({
       from: day,
       to: day,
-      rows: z.array(z.object({ key: z.string(), refused: count, observed: count, installs: count })),
+      rows: z.array(z.object({ key: z.string(), label: z.string(), refused: count, observed: count, installs: count })),
       total,
     }),
   },
