@@ -6,7 +6,6 @@ import { change } from "../change.ts";
 import { archiveEvidence } from "../evidence/archive.ts";
 import { countEvidence } from "../evidence/contents.ts";
 import { decide, listExceptions } from "../exceptions/decide.ts";
-import { HubFailure } from "../failure.ts";
 import type { Hub } from "../hub.ts";
 import { listInstalls, showInstall } from "../installs/list.ts";
 import { clearInstall, revokeInstall } from "../installs/revoke.ts";
@@ -25,7 +24,6 @@ import { describeFleet } from "../reports/overview.ts";
 import { countRefusals } from "../reports/refusals.ts";
 import { reportSpend } from "../reports/spend.ts";
 import { spendAsCsv } from "../reports/spend-csv.ts";
-import { readHead } from "../store/queries.ts";
 import { exportTrail, listTrails } from "../trails/export.ts";
 
 export interface Download {
@@ -52,15 +50,6 @@ export function apiHandlers(hub: Hub, requests: RequestCounts): Handlers {
   /** Throws unless the caller may see the trails of this install, or the hub's own. */
   const checkOwner = async (id: string, { only }: Caller): Promise<unknown> =>
     (id === HUB_LOG && only === undefined) || showInstall(hub, only, id);
-  /** A rollout cannot be undone, so a page that was left open must not act on a version that it never showed. */
-  const checkNewest = async (seen: number | undefined): Promise<void> => {
-    const [newest] = await hub.policies.list(await readHead(db));
-    if (seen === undefined || !newest || newest.version === seen) return;
-    throw new HubFailure(
-      "conflict",
-      `The newest version is now ${newest.version}, and not ${seen}. Nothing was changed. Load the page again.`,
-    );
-  };
 
   return {
     "GET /api/me": async (_, { person, role }) => ({
@@ -114,17 +103,14 @@ export function apiHandlers(hub: Hub, requests: RequestCounts): Handlers {
     "GET /api/policies/:version/diff": ({ params, query }) => compareVersions(hub, params.version, query.from),
     "POST /api/policies/preview": ({ body }) => previewBundle(hub, body.bundle),
     "POST /api/policies": async ({ body }, { actor }) => {
-      await checkNewest(body.newest);
       const checked = checkBundle(hub, body.bundle);
       return {
-        ...(await describePolicy(hub, await publish(hub, actor, checked, body.percent))),
+        ...(await describePolicy(hub, await publish(hub, actor, checked, body.percent, body.newest))),
         warnings: [...checked.warnings],
       };
     },
-    "POST /api/rollout": async ({ body }, { actor }) => {
-      await checkNewest(body.newest);
-      return describePolicy(hub, await rollOut(hub, actor, "percent" in body ? body.percent : undefined));
-    },
+    "POST /api/rollout": async ({ body }, { actor }) =>
+      describePolicy(hub, await rollOut(hub, actor, "percent" in body ? body.percent : undefined, body.newest)),
     "GET /api/exceptions": ({ query }, { only }) => listExceptions(hub, only, query),
     "POST /api/exceptions/:id/approve": ({ params }, caller) => decide(hub, caller, params.id, "approved"),
     "POST /api/exceptions/:id/reject": ({ params }, caller) => decide(hub, caller, params.id, "rejected"),

@@ -61,9 +61,25 @@ export function successionProblem(row: CheckedBundle["row"], newest: PolicySumma
   return `Version ${newest.version} is published, and this is ${row.version}. To go back, sign the old text as version ${newest.version + 1}.`;
 }
 
-export function publish(hub: Hub, actor: Actor, { row }: CheckedBundle, percent: number): Promise<PolicySummary> {
+/** A rollout cannot be undone, so a page that was left open must not act on a version that it never showed. */
+function checkSeen(newest: PolicySummary | undefined, seen: number | undefined): void {
+  if (seen === undefined || !newest || newest.version === seen) return;
+  throw new HubFailure(
+    "conflict",
+    `The newest version is now ${newest.version}, and not ${seen}. Nothing was changed. Load the page again.`,
+  );
+}
+
+export function publish(
+  hub: Hub,
+  actor: Actor,
+  { row }: CheckedBundle,
+  percent: number,
+  seen?: number,
+): Promise<PolicySummary> {
   return change(hub, async (change) => {
     const newest = await beginChange(change);
+    checkSeen(newest, seen);
     const problem = successionProblem(row, newest);
     if (problem) throw new HubFailure("conflict", problem);
     if (!newest && percent < 100)
@@ -83,10 +99,11 @@ export function publish(hub: Hub, actor: Actor, { row }: CheckedBundle, percent:
 }
 
 /** Widens or resumes the newest policy's rollout, or with no percentage halts it. */
-export function rollOut(hub: Hub, actor: Actor, percent: number | undefined): Promise<PolicySummary> {
+export function rollOut(hub: Hub, actor: Actor, percent: number | undefined, seen?: number): Promise<PolicySummary> {
   return change(hub, async (change) => {
     const newest = await beginChange(change);
     if (!newest) throw noPolicy();
+    checkSeen(newest, seen);
     const { version, checksum } = newest;
     if (percent !== undefined && percent < newest.percent) {
       const fix = `Halt it, or publish the old text as version ${version + 1}.`;

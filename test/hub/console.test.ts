@@ -31,6 +31,62 @@ test("the overview names low pools, waiting requests, and policies in use that a
   });
 });
 
+test("a team's loans add up to its pool's figures, with spend that had no lease among them", async () => {
+  const hub = await startTestHub({ policy: { staff: "pool = { usd_per_month = 100 }" } });
+  const [busy, idle] = [await hub.install({ host: "busy" }), await hub.install({ host: "idle" })];
+  const outsider = await hub.install({ team: "contractors", host: "outsider" });
+  busy.seal({ kind: "turn", team: "staff", usd: 0.5 });
+  outsider.seal({ kind: "turn", team: "staff", usd: 0.25 });
+  outsider.seal({ kind: "turn", team: "contractors", usd: 7 });
+  for (const install of [busy, idle, outsider]) await install.sync();
+  const { loans } = await hub.api("GET /api/loans", { query: { team: "staff" } });
+  const [pool] = (await hub.api("GET /api/pools")).pools;
+  expect(loans.map(({ host }) => host).sort()).toEqual(["busy", "idle", "outsider"]);
+  expect(loans.at(-1)).toMatchObject({ host: "outsider", lentUsd: 0, sealedUsd: 0.25 });
+  expect(pool.outstandingUsd).toBeGreaterThan(0);
+  for (const figure of ["sealedUsd", "outstandingUsd"])
+    expect(loans.reduce((sum, loan) => sum + loan[figure], 0)).toBeCloseTo(pool[figure], 6);
+  expect((await hub.api("GET /api/loans", { query: { team: "staff", month: "2020-01" } })).total).toBe(0);
+});
+
+test("a page that was left open cannot publish over, widen or halt a version that it never showed", async () => {
+  const hub = await startTestHub();
+  await hub.publish({ version: 2, percent: 10 });
+  const bundle = hub.sign(hub.policy({ version: 3 }));
+  for (const [name, body] of [
+    ["POST /api/rollout", { percent: 100 }],
+    ["POST /api/rollout", { halt: true }],
+    ["POST /api/policies", { bundle }],
+  ])
+    await expect(hub.api(name, { body: { ...body, newest: 1 } })).rejects.toThrow("409: The newest version is now 2");
+  expect((await hub.api("GET /api/policies")).policies[0]).toMatchObject({ version: 2, percent: 10, halted: false });
+});
+
+test("the console is compressed and cached, and every page and failure has the strict content policy", async () => {
+  const hub = await startTestHub();
+  const get = (path, headers) => fetch(hub.url + path, { headers });
+  for (const [accepted, encoding] of [
+    ["br, gzip;q=0.5", "gzip"],
+    ["gzip;q=0", null],
+    ["identity", null],
+  ]) {
+    const script = await get("/console/main.js", { "accept-encoding": accepted });
+    expect(script.headers.get("content-encoding")).toBe(encoding);
+    expect(await script.text()).toBe(readFileSync("dist/console/main.js", "utf8"));
+    expect((await get("/console/main.js", { "if-none-match": script.headers.get("etag") })).status).toBe(304);
+  }
+  for (const path of ["/", "/installs/any", "/enrol", "/signin/link", "/nowhere", "/api/me"]) {
+    const { headers } = await get(path, { accept: "text/html" });
+    expect(Object.fromEntries(headers), path).toMatchObject({
+      "content-type": "text/html; charset=utf-8",
+      "content-security-policy":
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+      "x-content-type-options": "nosniff",
+      "cache-control": "no-store",
+    });
+  }
+});
+
 test("spend as CSV keeps an install's text as text, and gives a member only their own", async () => {
   const hub = await startTestHub({ oidc: true });
   const [own, other] = [await hub.install({ person: "dev" }), await hub.install()];

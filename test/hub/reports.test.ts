@@ -86,9 +86,17 @@ test("activity pages without a gap, and refusals are counted by rule apart from 
     await install.sync();
   }
   expect((await hub.api("GET /api/refusals", { query: ALWAYS })).rows).toEqual([
-    { key: "no-publish", refused: 8, observed: 0, installs: 2 },
-    { key: "no-curl", refused: 0, observed: 2, installs: 2 },
+    { key: "no-publish", label: "no-publish", refused: 8, observed: 0, installs: 2 },
+    { key: "no-curl", label: "no-curl", refused: 0, observed: 2, installs: 2 },
   ]);
+  expect(
+    (await hub.api("GET /api/refusals", { query: { ...ALWAYS, by: "install", rule: "no-curl" } })).rows,
+  ).toMatchObject(
+    installs
+      .map(({ id }) => id)
+      .sort()
+      .map((key) => ({ key, label: expect.not.stringContaining(key), refused: 0, observed: 1 })),
+  );
   const seen = [];
   for (let page = {}; page.next !== null; ) {
     page = await hub.api("GET /api/activity", {
