@@ -11,7 +11,7 @@ import { issueEnrolmentToken } from "../people/tokens.ts";
 import { checkBundle, publish } from "../policies/publish.ts";
 import { GeneratedInstall } from "./generated-install.ts";
 import { type DemoVersion, demoPolicy } from "./policy.ts";
-import { type Fate, HISTORY_DAYS, identityOf, makeRoster, poolsFor, SILENT_DAYS } from "./roster.ts";
+import { type Fate, HISTORY_DAYS, identityOf, type Member, makeRoster, poolsFor, SILENT_DAYS } from "./roster.ts";
 
 export interface Stage {
   readonly hub: Hub;
@@ -32,7 +32,11 @@ export async function generateFleet({ hub, http, root, setDaysAgo }: Stage): Pro
     const bundle = signBundle(Buffer.from(demoPolicy(hub, version, pools)), [root]);
     return publish(hub, actor, checkBundle(hub, bundle), percent);
   };
-  const fleet = roster.map((member) => new GeneratedInstall(hub, http, member));
+  const online =
+    ({ team }: Member) =>
+    (): GeneratedInstall[] =>
+      fleet.filter(({ member, install }) => member.team === team && member.fate !== "silent" && install.grant?.lease);
+  const fleet: GeneratedInstall[] = roster.map((member) => new GeneratedInstall(hub, http, member, online(member)));
   const withFate = (fate: Fate): GeneratedInstall[] => fleet.filter(({ member }) => member.fate === fate);
   const healthy = (index: number): GeneratedInstall => withFate("ok")[index] as GeneratedInstall;
 

@@ -15,10 +15,12 @@ export class GeneratedInstall {
   readonly install: SimulatedInstall;
   readonly #hub: Hub;
   readonly #simulation: Simulation;
+  readonly #teammates: () => readonly GeneratedInstall[];
   #sealed = 0;
-  #report = { at: 0, used: 0 };
+  #used = 0;
 
-  constructor(hub: Hub, http: HttpClient, member: Member) {
+  constructor(hub: Hub, http: HttpClient, member: Member, teammates: () => readonly GeneratedInstall[]) {
+    this.#teammates = teammates;
     this.member = member;
     this.#hub = hub;
     this.#simulation = { http, url: hub.config.url, host: member.host, since: hub.clock(), clock: hub.clock };
@@ -41,14 +43,30 @@ export class GeneratedInstall {
     for (const { fields, time } of due.slice(this.#sealed)) this.install.seal(fields, time);
     this.#sealed = due.length;
     const spent = toMicroUsd(spentInMonth(due, now));
-    const { lease } = (await this.install.sync({ need: Math.max(0, spent - this.#reported(now)) })).grant;
-    const used = lease ? Math.min(spent, lease.lent) : 0;
-    await this.install.sync({ lease: lease && { id: lease.id, used, returned: 0 } });
-    this.#report = { at: now, used };
+    const reported = this.install.grant?.lease?.month === monthAt(now) ? this.#used : 0;
+    const borrow = async (): Promise<number> => {
+      const { lease } = (await this.install.sync({ need: Math.max(0, spent - reported) })).grant;
+      return lease ? lease.lent - lease.returned : spent;
+    };
+    let ceiling = await borrow();
+    if (ceiling < spent) {
+      // The hub has recalled what the team is not using, and those who are online give it back.
+      for (const other of this.#teammates()) await other.#report();
+      ceiling = await borrow();
+    }
+    this.#used = Math.min(spent, ceiling);
+    await this.#report();
   }
 
-  #reported(now: number): number {
-    return monthAt(this.#report.at) === monthAt(now) ? this.#report.used : 0;
+  /** Reports what is used, and then gives back what the hub does not want it to keep, as a daemon does. */
+  async #report(): Promise<void> {
+    const held = this.install.grant?.lease;
+    const used = this.#used;
+    const { lease } = (await this.install.sync({ lease: held && { id: held.id, used, returned: held.returned } }))
+      .grant;
+    if (!lease || lease.id !== held?.id) return;
+    const returned = lease.lent - used - lease.keep;
+    if (returned > lease.returned) await this.install.sync({ lease: { id: lease.id, used, returned } });
   }
 
   /** Asks for an exception, and returns the request's id. */

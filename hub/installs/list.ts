@@ -69,7 +69,10 @@ export async function listInstalls(
   if (state) query = query.where(stateAt(hub.clock()), "=", state);
   if (team !== undefined) query = query.where(sql`coalesce(team, '')`, "=", team);
   if (person !== undefined) query = query.where("person_id", "=", person);
-  if (policyVersion !== undefined) query = query.where("policy_version", "=", policyVersion);
+  if (policyVersion !== undefined) {
+    query = query.where(sorts.policyVersion, "=", policyVersion === "none" ? -1 : policyVersion);
+    if (!state) query = query.where(stateAt(hub.clock()), "<>", "revoked");
+  }
   const { rows, total } = await pageOf(hub.db, query, paging);
   return { installs: rows.map(describe), total };
 }

@@ -49,6 +49,19 @@ test("a team's loans add up to its pool's figures, with spend that had no lease 
   expect((await hub.api("GET /api/loans", { query: { team: "staff", month: "2020-01" } })).total).toBe(0);
 });
 
+test("a version's count of installs is that of the list behind it", async () => {
+  const hub = await startTestHub();
+  const [, revoked] = [await hub.install(), await hub.install()];
+  await hub.api("POST /api/installs/:id/revoke", { params: { id: revoked.id } });
+  await hub.simulate().enrol({ enrolmentToken: await hub.token() });
+  expect((await hub.api("GET /api/policies")).spread).toEqual([
+    { version: 1, installs: 1 },
+    { version: null, installs: 1 },
+  ]);
+  for (const query of [{ policyVersion: 1 }, { policyVersion: "none" }, { policyVersion: 1, state: "revoked" }])
+    expect((await hub.api("GET /api/installs", { query })).total).toBe(1);
+});
+
 test("a page that was left open cannot publish over, widen or halt a version that it never showed", async () => {
   const hub = await startTestHub();
   await hub.publish({ version: 2, percent: 10 });
@@ -193,6 +206,10 @@ test("the demo shows every state, says that it is generated, and leaves nothing 
     lowPools: [{ team: "contractors" }],
     expiring: [{ version: 2 }],
   });
+  for (const { team } of (await get("/api/pools")).pools) {
+    const { loans } = await get(`/api/loans?team=${team}`);
+    expect(loans.filter(({ outstandingUsd }) => outstandingUsd < -0.01)).toEqual([]);
+  }
   demo.kill("SIGINT");
   expect([(await once(demo, "exit"))[0], existsSync(dir)]).toEqual([0, false]);
 });

@@ -105,12 +105,7 @@ function Newest({ policy, spread }: { policy: Policy; spread: Policies["spread"]
               head: "Held by",
               look: "number",
               cell: (row) => (
-                <a
-                  href={link(
-                    "/installs",
-                    row.version === null ? { sort: "policyVersion" } : { policyVersion: row.version },
-                  )}
-                >
+                <a href={link("/installs", { policyVersion: row.version ?? "none" })}>
                   {count(row.installs, "install")}
                 </a>
               ),

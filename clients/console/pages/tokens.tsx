@@ -77,7 +77,7 @@ function Tokens({ kind }: { kind: Token["kind"] }): VNode {
                     : { head: "Team", cell: ({ team }) => named(team) },
                   kind === "enrolment" && { head: "Uses left", cell: ({ usesLeft }) => grouped(usesLeft ?? 0) },
                   { head: "Ends", cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : "Never") },
-                  { head: "Made by", look: "wide", cell: ({ madeBy }) => named(madeBy) },
+                  { head: "Made by", cell: ({ madeBy }) => named(madeBy) },
                   isAdmin && {
                     head: "Actions",
                     look: "actions",

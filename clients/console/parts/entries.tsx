@@ -30,11 +30,12 @@ export function ActivityTabs({ current }: { current: string }): VNode {
 /** Lists entries a page at a time, newest first. */
 export function PagedEntries({ filters, empty }: { filters: Filters; empty: VNode }): VNode {
   const { before } = useQuery();
+  const { isMember } = useMe();
   return (
     <Loaded from={useLoad("GET /api/activity", { query: { ...filters, before } })}>
       {({ entries, next }) => (
         <>
-          {entries.length === 0 ? empty : <Entries rows={entries} />}
+          {entries.length === 0 ? empty : <Entries rows={entries} known={isMember ? "person" : undefined} />}
           <div class="pager">
             {before && (
               <a class="button" href={here({})} onClick={showListStart}>
@@ -59,7 +60,7 @@ export function RecentActivity({ of }: { of: { install: string } | { person: str
       <Loaded from={useLoad("GET /api/activity", { query: { ...of, limit: 10 } })}>
         {({ entries }) =>
           entries.length > 0 ? (
-            <Entries rows={entries} anonymous={"install" in of} />
+            <Entries rows={entries} known={"install" in of ? "install" : "person"} />
           ) : (
             <Empty title="No activity yet">Entries show here after an install's next sync.</Empty>
           )
@@ -69,7 +70,10 @@ export function RecentActivity({ of }: { of: { install: string } | { person: str
   );
 }
 
-function Entries({ rows, anonymous = false }: { rows: readonly Row[]; anonymous?: boolean }): VNode {
+/** This says whose page the entries are on, so that each line need not say it again. */
+type Known = "install" | "person" | undefined;
+
+function Entries({ rows, known }: { rows: readonly Row[]; known?: Known }): VNode {
   const days = [...new Set(rows.map(({ time }) => time.slice(0, 10)))];
   return (
     <div class="entries">
@@ -80,7 +84,7 @@ function Entries({ rows, anonymous = false }: { rows: readonly Row[]; anonymous?
             {rows
               .filter(({ time }) => time.startsWith(day))
               .map((row) => (
-                <Line key={`${row.install} ${row.trail} ${row.entry.seq}`} row={row} anonymous={anonymous} />
+                <Line key={`${row.install} ${row.trail} ${row.entry.seq}`} row={row} known={known} />
               ))}
           </ol>
         </div>
@@ -89,7 +93,7 @@ function Entries({ rows, anonymous = false }: { rows: readonly Row[]; anonymous?
   );
 }
 
-function Line({ row, anonymous }: { row: Row; anonymous: boolean }): VNode {
+function Line({ row, known }: { row: Row; known: Known }): VNode {
   const { time, outcome, entry, host, personId } = row;
   const [open, setOpen] = useState(false);
   const install = row.install === "hub" ? textOf(entry.install) : row.install;
@@ -106,9 +110,9 @@ function Line({ row, anonymous }: { row: Row; anonymous: boolean }): VNode {
           ? "This entry is too large to show. Export the trail to read it."
           : sentenceOf(withNames(row))}
       </button>
-      {!anonymous && (
+      {known !== "install" && (
         <span class="whose small">
-          {personId !== null && <PersonLink of={row} />}
+          {personId !== null && !known && <PersonLink of={row} />}
           {host !== null && <InstallLink id={install} host={host} />}
         </span>
       )}

@@ -38,9 +38,11 @@ export function Loaded<Data>({
           Clear the filters
         </a>
       ) : (
-        <button type="button" onClick={reload}>
-          Try again
-        </button>
+        error.status !== 404 && (
+          <button type="button" onClick={reload}>
+            Try again
+          </button>
+        )
       )}
     </div>
   );

@@ -55,7 +55,10 @@ export const INSTALL_ROUTES = {
       state: z.enum(INSTALL_STATES).optional(),
       team: word.optional(),
       person: word.optional().describe("A person's id"),
-      policyVersion: z.coerce.number<number>().int().min(0).optional(),
+      policyVersion: z
+        .union([z.literal("none"), z.coerce.number<number>().int().min(0)])
+        .optional()
+        .describe("As in a policy's spread, a revoked install counts only if `state` asks for it"),
       sort: z.enum(["id", "host", "person", "team", "state", "version", "policyVersion", "lastSeen"]).default("id"),
       order,
       ...paging,
