@@ -10,7 +10,8 @@ import type { Database, InstallRow, Machine, PersonRow, Tables } from "../store/
 import { addInstall, installIdOf, machineIn, storeInstall } from "./rows.ts";
 
 const CODE_MS = 10 * 60_000;
-const MAX_WAITING = 10_000;
+/** This is four times what one address can begin within a code's life, at the default rate. */
+const MAX_WAITING = 48_000;
 /** These letters spell no words, and none is taken for another. */
 const LETTERS = "BCDFGHJKLMNPQRSTVWXZ";
 

@@ -8,10 +8,7 @@ import { namesOf } from "../people/people.ts";
 import { iso, type Paging, readHead } from "../store/queries.ts";
 import type { PolicySummary } from "./cache.ts";
 
-export async function describePolicies(
-  hub: Hub,
-  rows: readonly PolicySummary[],
-): Promise<ReplyOf<"POST /api/rollout">[]> {
+async function describePolicies(hub: Hub, rows: readonly PolicySummary[]): Promise<ReplyOf<"POST /api/rollout">[]> {
   const names = await namesOf(
     hub.db,
     rows.map(({ published_by }) => published_by),

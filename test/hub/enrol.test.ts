@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { DAY_MS } from "../../system/clock.ts";
 import { startTestHub } from "../support/hub.ts";
@@ -52,6 +53,18 @@ test("a request counts only with its own key's signature, for this hub and this 
   // Neither another install's id nor its token makes a stranger that install.
   await expect(stranger.sync({ install: install.id, token: install.grant.token })).rejects.toThrow("not enrolled");
   expect((await install.sync()).grant.seat).toBe("ok");
+});
+
+test("at most 48,000 enrolments wait for a sign-in, and a token needs no place among them", async () => {
+  const hub = await startTestHub({ oidc: true });
+  const expiry = sql.lit(Date.now() + 9 * 60_000);
+  await sql`WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 47999)
+    INSERT INTO enrolments SELECT 'key' || n, 'code' || n, '', '', '', ${expiry}, NULL FROM numbers`.execute(hub.db);
+  expect(await hub.simulate().enrol()).toMatchObject({ status: "waiting" });
+  await expect(hub.simulate().enrol()).rejects.toThrow("48000 enrolments are waiting");
+  expect(await hub.simulate().enrol({ enrolmentToken: await hub.token() })).toEqual({ status: "enrolled" });
+  hub.skewMs = 10 * 60_000;
+  expect(await hub.simulate().enrol()).toMatchObject({ status: "waiting" });
 });
 
 test("a person gets the first team whose groups match, and with none is pending", async () => {
