@@ -47,7 +47,7 @@ export function outputOf({ kind, status, content = [] }: ToolCallView): string[]
  * is shown whole.
  */
 export function diffOf(
-  { path, oldText, newText }: Change,
+  { path, oldText, newText, _meta }: Change,
   root: string,
   hunkMark: string,
 ): { path: string; lines: string[] } {
@@ -58,7 +58,7 @@ export function diffOf(
     ? patch.hunks.flatMap(({ newStart, lines }) => [`${hunkMark}line ${newStart}`, ...lines])
     : [...marked(before, "-"), ...marked(newText, "+")];
   return {
-    path: `${relative(root, path)}${oldText === null ? " (new)" : ""}`,
+    path: `${relative(root, path)}${oldText === null ? " (new)" : _meta?.garrison.deleted ? " (deleted)" : ""}`,
     lines: lines.map((line) => line.replace(/\r$/, "")),
   };
 }

@@ -100,11 +100,12 @@ export class Choices {
     await this.#store({ mode: mode.id });
   }
 
-  /** Takes `PROVIDER/MODEL`, or a provider's or a listed model's name alone. */
+  /** Takes `PROVIDER/MODEL`, or a provider's or a listed model's name alone. The session's provider wins a tie. */
   async setModel(wanted: string): Promise<void> {
     const approved = this.models();
     const named = approved.filter((each) => each.type !== "builtin" && each.model === wanted);
-    const provider = this.#byLabel(wanted) ?? (named.length === 1 ? named[0] : undefined);
+    const here = named.find(({ name }) => name === this.provider.name);
+    const provider = this.#byLabel(wanted) ?? (named.length === 1 ? named[0] : here);
     if (!provider || !this.#approves(provider)) {
       const unknown = named.length > 1 ? "Several providers have that model." : "No provider has such a model.";
       const why = provider ? `The policy does not approve ${labelOf(provider)} here.` : unknown;

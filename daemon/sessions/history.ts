@@ -11,7 +11,7 @@ import type {
   UserMessage,
   UserPart,
 } from "../conversation/message.ts";
-import { LEFT_OUT } from "../conversation/message.ts";
+import { LEFT_OUT, typedText } from "../conversation/message.ts";
 import type { StoredMessage } from "../store/turns.ts";
 
 export const UNKNOWN_OUTCOME =
@@ -96,6 +96,11 @@ export function planUpdate(plan: readonly PlanEntry[]): SessionUpdate {
     sessionUpdate: "plan",
     entries: plan.map(({ content, status }) => ({ content, status, priority: "medium" })),
   };
+}
+
+/** Says whether a message is a client's prompt to go on with a turn that a restart cut short. */
+export function goesOn(message: Message | undefined): boolean {
+  return message?.role === "user" && typedText(message) === GO_ON;
 }
 
 /** Returns the parts of a message that the user gave, without those that were written for the model. */

@@ -9,7 +9,7 @@ import { SessionValues } from "../store/session-values.ts";
 import type { SessionRows } from "../store/sessions.ts";
 import type { OpenTurn, SessionSpend, TurnRows } from "../store/turns.ts";
 import type { ContextFit } from "./context-fit.ts";
-import { missingResults, modelHistory } from "./history.ts";
+import { goesOn, missingResults, modelHistory } from "./history.ts";
 import { OwedWrites } from "./owed-writes.ts";
 import { replay } from "./replay.ts";
 import type { SystemPrompt } from "./system-prompt.ts";
@@ -63,8 +63,16 @@ export class SessionRecord {
     return this.#deps.turnRows.open(this.#session.id);
   }
 
+  /** Returns the prompt that a turn answers. For one that goes on after a restart, that is an earlier turn's. */
   request(turnId: string): Message | undefined {
-    return this.#deps.turnRows.request(this.#session.id, turnId);
+    return this.#deps.turnRows.request(this.#session.id, this.sameRequest(turnId).at(-1) ?? turnId);
+  }
+
+  /** Returns a turn, and then those that it goes on from after a restart. The user saw them as one. */
+  sameRequest(turnId: string): string[] {
+    const { turnRows } = this.#deps;
+    const earlier = goesOn(turnRows.request(this.#session.id, turnId)) && turnRows.before(this.#session.id, turnId);
+    return [turnId, ...(earlier ? this.sameRequest(earlier) : [])];
   }
 
   requestState(): RequestState {

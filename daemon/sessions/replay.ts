@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { GO_ON, GOING_ON } from "../../protocol/methods/restart.ts";
+import { GOING_ON } from "../../protocol/methods/restart.ts";
 import { type ContentBlock, STOP_MESSAGES, type StopReason } from "../../protocol/methods/session.ts";
 import type { SessionUpdate } from "../../protocol/methods/update.ts";
 import { endingOf, parseArguments, viewOf } from "../admission/tool/view.ts";
 import type { AssistantMessage, Delta, ToolCall, ToolMessage, UserMessage, UserPart } from "../conversation/message.ts";
-import { typedText } from "../conversation/message.ts";
 import { type ShownCall, ToolFailure } from "../conversation/tool.ts";
 import type { Remark, RemarkRows } from "../store/remarks.ts";
 import type { TurnRows } from "../store/turns.ts";
-import { deltaUpdate, planUpdate, UNKNOWN_OUTCOME, usersParts } from "./history.ts";
+import { deltaUpdate, goesOn, planUpdate, UNKNOWN_OUTCOME, usersParts } from "./history.ts";
 
 const PAGE = 100;
 const CANCELLED = endingRemark("cancelled");
@@ -27,8 +26,7 @@ export function* replay(sessionId: string, turnRows: TurnRows, remarks: RemarkRo
   for (let page = turnRows.messages(sessionId, 0, PAGE); page.length > 0; ) {
     for (const { id, message } of page) {
       // A restart cancels a turn, but the user saw only that it went on.
-      const goesOn = message.role === "user" && typedText(message) === GO_ON;
-      yield* goesOn
+      yield* goesOn(message)
         ? [...pending.filter((each) => !isDeepStrictEqual(each, CANCELLED)), { notice: GOING_ON }]
         : pending;
       if (message.role === "tool") {

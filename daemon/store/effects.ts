@@ -5,6 +5,7 @@ import type { Store } from "./database.ts";
 const MAX_KEPT_BYTES = 64 * 1024 * 1024;
 /** `/undo` passes over a file once it has had to leave it this often. */
 export const MAX_REFUSALS = 2;
+const OF_TURNS = "turn_id IN (SELECT value FROM json_each(?))";
 
 export interface StoredEdit extends FileEdit {
   readonly id: number;
@@ -63,10 +64,10 @@ export class EffectRows {
     return this.#store.get<{ id: string }>(sql, sessionId)?.id;
   }
 
-  /** Yields a turn's edits, the last first. */
-  editsOf(turnId: string): Generator<StoredEdit> {
-    const sql = `SELECT id FROM effects WHERE turn_id = ? AND path IS NOT NULL AND refusals < ${MAX_REFUSALS} ORDER BY id DESC`;
-    return this.#edits(this.#store.all(sql, turnId));
+  /** Yields the edits of some turns, the last first. */
+  editsOf(turnIds: readonly string[]): Generator<StoredEdit> {
+    const sql = `SELECT id FROM effects WHERE ${OF_TURNS} AND path IS NOT NULL AND refusals < ${MAX_REFUSALS} ORDER BY id DESC`;
+    return this.#edits(this.#store.all(sql, JSON.stringify(turnIds)));
   }
 
   /** Yields the session's first edit of each file, by path. */
@@ -76,13 +77,13 @@ export class EffectRows {
     return this.#edits(this.#store.all(sql, sessionId));
   }
 
-  callsOf(turnId: string): string[] {
-    const sql = "SELECT body ->> 'title' AS title FROM effects WHERE turn_id = ? AND path IS NULL ORDER BY id";
-    return this.#store.all<{ title: string }>(sql, turnId).map(({ title }) => title);
+  callsOf(turnIds: readonly string[]): string[] {
+    const sql = `SELECT body ->> 'title' AS title FROM effects WHERE ${OF_TURNS} AND path IS NULL ORDER BY id`;
+    return this.#store.all<{ title: string }>(sql, JSON.stringify(turnIds)).map(({ title }) => title);
   }
 
-  removeCalls(turnId: string): void {
-    this.#store.run("DELETE FROM effects WHERE turn_id = ? AND path IS NULL", turnId);
+  removeCalls(turnIds: readonly string[]): void {
+    this.#store.run(`DELETE FROM effects WHERE ${OF_TURNS} AND path IS NULL`, JSON.stringify(turnIds));
   }
 
   remove(id: number): void {

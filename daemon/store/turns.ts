@@ -159,6 +159,13 @@ export class TurnRows {
     return row && (JSON.parse(row.body) as Message);
   }
 
+  /** Returns the turn that the message before a turn's first belongs to. */
+  before(sessionId: string, turnId: string): string | undefined {
+    const sql = `SELECT turn_id AS id FROM messages WHERE session_id = ?
+      AND messages.id < (SELECT min(id) FROM messages WHERE session_id = ? AND turn_id = ?) ORDER BY messages.id DESC LIMIT 1`;
+    return this.#store.get<{ id: string }>(sql, sessionId, sessionId, turnId)?.id;
+  }
+
   summary(sessionId: string): Summary | undefined {
     const row = this.#store.get<{ through: number; body: string }>(
       "SELECT through, body FROM summaries WHERE session_id = ?",

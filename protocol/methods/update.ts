@@ -10,7 +10,14 @@ export interface Notice {
 
 export type ToolContent =
   | { readonly type: "content"; readonly content: { readonly type: "text"; readonly text: string } }
-  | { readonly type: "diff"; readonly path: string; readonly oldText: string | null; readonly newText: string };
+  | {
+      readonly type: "diff";
+      readonly path: string;
+      readonly oldText: string | null;
+      readonly newText: string;
+      /** ACP's diff cannot tell a file that is deleted from one that is emptied. */
+      readonly _meta?: { readonly garrison: { readonly deleted: true } };
+    };
 
 /** This is a tool call as a client is shown it. Later updates give only what has changed. */
 export interface ToolCallView {

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { GarrisonClient } from "../../clients/sdk/client.ts";
 import { DaemonRequests } from "../../clients/sdk/reconnect/open-requests.ts";
-import { call, calling } from "../support/agent.ts";
+import { call, calling, results } from "../support/agent.ts";
 import { answerTo } from "../support/commands.ts";
 import { makeRig } from "../support/rig.ts";
 import { WireClient } from "../support/wire-client.ts";
@@ -40,9 +40,10 @@ test("a restart withdraws an open question, and the model is asked to go on, not
   const rig = await makeRig();
   const { client, sessionId } = await connect(rig);
   const write = (path) => calling(call("write_file", { path, content: "x" }));
-  rig.model.queue(write("a"), write("b"), "Done.");
+  rig.model.queue(write("first"), write("a"), write("b"), "Done.");
   const questions = [];
-  const onPermission = (_, signal) => new Promise((answer) => questions.push({ answer, signal }));
+  const onPermission = ({ toolCall }, signal) =>
+    toolCall.title === "Create first" ? "allow_once" : new Promise((answer) => questions.push({ answer, signal }));
   const turn = client.prompt(sessionId, "WRITE", { onPermission });
   await vi.waitUntil(() => questions.length === 1, 30_000);
   await rig.cli("restart");
@@ -52,12 +53,15 @@ test("a restart withdraws an open question, and the model is asked to go on, not
   questions[1].answer("allow_once");
   expect((await turn).stopReason).toBe("end_turn");
   expect(["a", "b"].map((name) => existsSync(join(rig.project, name)))).toEqual([false, true]);
-  expect(prompts(rig.model.requests[1]).join()).toMatch(/^(?!.*WRITE.*WRITE).*WRITE.*Go on from where/s);
+  expect(prompts(rig.model.requests[2]).join()).toMatch(/^(?!.*WRITE.*WRITE).*WRITE.*Go on from where/s);
+  expect(results(rig.model)[1]).toMatch(/did not run\. Make it again/);
 
   const loaded = await rig.session({ load: sessionId });
   expect(loaded.client.said("user_message_chunk")).toBe("WRITE");
   expect(loaded.client.said().trim()).toBe("[Garrison] Garrison was restarted, and the turn goes on.\n\nDone.");
-  expect(await answerTo(loaded, "/undo")).toMatch(/^Undone, from the last turn/);
+  expect(await answerTo(loaded, "/undo")).toBe(
+    "Undone, from the turn `WRITE`:\n\n- `first` is removed.\n- `b` is removed.",
+  );
 });
 
 test("a late answer to one daemon never reaches the next, which counts from 0 again", () => {

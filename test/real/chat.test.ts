@@ -74,6 +74,8 @@ test("Markdown is rendered as it streams, a loaded session looks as it did live,
   await t.chat(`--session ${id.slice(0, 4)}`);
   await t.idle(/is cleared.*context \d+%.*\$\d/s);
   expect(conversation()).toBe(live);
+  t.press("Up", "Up", "Up");
+  await t.shows(/─\n> Hang\n/);
 });
 
 test("what is typed during a turn is kept and approves nothing, a paste waits for Enter, and Esc interrupts", async () => {
@@ -155,6 +157,8 @@ test("commands are offered, an unknown one is held back, and the model and the m
   await t.idle(/\/cost.*Shift-Tab/s);
   t.type("/modle");
   await t.idle(/no command \/modle, so nothing was sent\. Did you mean \/mode/);
+  t.type("/init");
+  await t.idle(/no command \/init, so nothing was sent\. \/help lists/);
   t.press("-l", "/model ");
   await t.shows(/› mock\/tiny\n {2}mock\/large +in use/);
   t.press("Tab", "Enter");
@@ -192,6 +196,29 @@ test("a running command shows its output and time, and a long diff keeps its fil
   t.press("n");
   await t.idle(/Over\./);
   expect(t.history()).not.toMatch(/\[y\]|Running for|Working/);
+});
+
+test("a question says that a file is deleted or a command keeps running, and no id is shown", async () => {
+  const t = await chatTerminal();
+  t.rig.write("old.txt", "x\n");
+  t.model.queue(
+    calling(
+      call("apply_patch", { patch: "--- a/old.txt\n+++ /dev/null\n" }),
+      call("bash", { command: "node -e 'net.createServer().listen(4000)'", background: true }),
+      call("command_output", { id: 1 }),
+      call("stop_command", { id: 1 }),
+      call("ask_user", { question: "Which port?" }),
+    ),
+  );
+  await t.chat("Go");
+  await t.shows(/● Delete old\.txt.*Change old\.txt \(deleted\) \+0 -1\?\n {2}\[y\]/s);
+  t.press("y");
+  await t.shows(/Keep running node .*\?\n {2}\[y\]/);
+  t.press("y");
+  await t.idle(/Read the output of node .*Stop node .*Which port\?/s);
+  expect(t.history()).not.toMatch(/\bid\b|_command|ask_user/);
+  await t.chat(`--session ${await t.leave()}`);
+  await t.idle(/Delete old\.txt.*Stop node .*Which port\?/s);
 });
 
 test("the chat outlives a restart, a crash, another client and Ctrl-Z, and loses no prompt", async () => {

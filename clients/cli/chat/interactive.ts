@@ -63,6 +63,8 @@ class Chat {
   show(update: SessionUpdate): void {
     this.#state.take(update);
     if (this.#reloading) return;
+    if (update.sessionUpdate === "user_message_chunk" && update.content.type === "text")
+      this.#terminal.editor.remember(update.content.text);
     this.#view.show(update);
   }
 

@@ -50,7 +50,11 @@ export class SessionState {
     for (let waited = 0; !this.commands && waited < COMMANDS_WAIT_MS; waited += POLL_MS) await sleep(POLL_MS);
     const names = [...(this.commands ?? []), ...own].map((each) => each.name);
     if (names.includes(name)) return undefined;
-    const nearest = closest(name, names);
+    // Other agents' commands are no slips of the finger: /init is not meant for /exit.
+    const nearest = closest(
+      name,
+      names.filter((each) => each[0] === name[0]),
+    );
     const advice = nearest && distance(name, nearest) <= 2 ? `Did you mean /${nearest}?` : "/help lists the commands.";
     return `There is no command /${name}, so nothing was sent. ${advice}`;
   }

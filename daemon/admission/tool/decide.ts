@@ -17,18 +17,24 @@ import { modeAccepts, modeForbids } from "./modes.ts";
 import { unknownToolText } from "./repair.ts";
 import type { SessionTools } from "./session-tools.ts";
 
-const READ_ONLY = "The session is in read-only mode, so this call did not run. Say what you would change instead.";
+const READ_ONLY =
+  "The session is in read-only mode, so this call did not run. Look with the file tools, and say what you would change.";
+const DO_NOT_REPEAT = "so it did not run. Do not repeat it unless they ask.";
 
 const REJECTED: Wording = {
-  text: "This call needs the user's approval and was refused it",
+  text: `This call needs the user's approval and was refused it, ${DO_NOT_REPEAT}`,
   shown: "The call was rejected.",
 };
 const UNAPPROVED: Partial<Record<CallDecision["decidedBy"], Wording>> = {
   unattended: { ...REJECTED, shown: "The call did not run, because it needs approval and nobody was there to ask." },
-  timeout: { text: "The user did not answer in time", shown: "The call did not run, because nobody answered in time." },
+  timeout: {
+    text: `The user did not answer in time, ${DO_NOT_REPEAT}`,
+    shown: "The call did not run, because nobody answered in time.",
+  },
+  // Nobody has said no here, and after a restart the model is to go on with this very call.
   disconnect: {
-    text: "The user did not answer before their client left",
-    shown: "The call did not run, because the client left before it was answered.",
+    text: "The session was closed before the user answered, so this call did not run. Make it again if it is still needed.",
+    shown: "The call did not run, because the session was closed before it was answered.",
   },
 };
 
@@ -158,7 +164,7 @@ async function decideAction(
       rule,
       ...exceptionFields(verdict),
       stop: {
-        text: `${why.text}, so it did not run. Do not repeat it unless they ask.${reason ? ` The user says: ${reason}` : ""}`,
+        text: reason ? `${why.text} The user says: ${reason}` : why.text,
         shown: reason ? `The call was rejected: ${reason}` : why.shown,
       },
     };

@@ -17,6 +17,7 @@ const MAX_DIFF_CHARACTERS = 1_000_000;
 const MAX_INPUT_CHARACTERS = 100_000;
 const CONTEXT_CHARACTERS = 400;
 const BLOCK = 4096;
+const DELETED = { garrison: { deleted: true } } as const;
 
 /** These give the verb for a built-in tool's call, and the argument that is its object. */
 const TITLES: ReadonlyMap<string, readonly [verb: string, object?: string]> = new Map([
@@ -85,7 +86,8 @@ function titleOf(name: string, args: object | undefined): string {
 /** Returns a change as a diff. For a large file, it holds only the stretch that changes. */
 function diffOf({ path, oldText, newText }: FileChange, limit: number): ToolContent {
   const [before, after] = [oldText ?? "", newText ?? ""];
-  if (before.length + after.length <= limit) return { type: "diff", path, oldText, newText: after };
+  const file = { type: "diff", path, ...(newText === null && { _meta: DELETED }) } as const;
+  if (before.length + after.length <= limit) return { ...file, oldText, newText: after };
   const shorter = Math.min(before.length, after.length);
   let start = 0;
   let end = 0;
@@ -102,5 +104,5 @@ function diffOf({ path, oldText, newText }: FileChange, limit: number): ToolCont
       text.slice(Math.max(0, start - CONTEXT_CHARACTERS), text.length - Math.max(0, end - CONTEXT_CHARACTERS)),
       limit / 2,
     );
-  return { type: "diff", path, oldText: oldText === null ? null : changed(before), newText: changed(after) };
+  return { ...file, oldText: oldText === null ? null : changed(before), newText: changed(after) };
 }

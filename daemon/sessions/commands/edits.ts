@@ -44,31 +44,31 @@ export const undo: Command = {
     const { session, record } = setting;
     const turnId = record.effects.lastTurn(session.id);
     if (turnId === undefined) return { text: "There is nothing to undo: no turn has edits left to take back." };
-    const [undone, left]: [string[], string[]] = [[], []];
-    const names: string[] = [];
+    const turns = record.sameRequest(turnId);
+    const undone = new Map<string, string>();
+    const left: string[] = [];
     let mayRetry = false;
     try {
-      for (const edit of record.effects.editsOf(turnId)) {
+      for (const edit of record.effects.editsOf(turns)) {
         const name = relative(session.root, edit.path);
         const problem = await governedUndo(editsSetting(setting), edit);
         record.changeEffects((effects) => (problem ? effects.countRefusal(edit.id) : effects.remove(edit.id)));
         mayRetry ||= problem !== undefined && edit.refusals + 1 < MAX_REFUSALS;
         if (problem) left.unshift(`${code(name)}: ${problem}`);
-        else {
-          undone.unshift(`${code(name)} is ${edit.original ? "restored" : "removed"}.`);
-          names.unshift(name);
-        }
+        else undone.set(name, edit.original ? "restored" : "removed");
       }
     } finally {
       // Unless it is told, the model takes its edits to be in place.
-      if (names.length > 0)
+      if (undone.size > 0)
         record.add(
           turnId,
-          aside(`The user has undone your edits of one turn, to these files: ${JSON.stringify(names)}.`),
+          aside(
+            `The user has undone your edits of one turn, to these files: ${JSON.stringify([...undone.keys()].reverse())}.`,
+          ),
         );
     }
-    const calls = [...new Set(record.effects.callsOf(turnId))].map(code);
-    record.changeEffects((effects) => effects.removeCalls(turnId));
+    const calls = [...new Set(record.effects.callsOf(turns))].map(code);
+    record.changeEffects((effects) => effects.removeCalls(turns));
 
     const request = record.request(turnId);
     const typed = request?.role === "user" ? typedText({ ...request, parts: usersParts(request) }) : "";
@@ -76,8 +76,9 @@ export const undo: Command = {
     const quoted = prompt.length > QUOTED_CHARACTERS ? `${prompt.slice(0, QUOTED_CHARACTERS).toWellFormed()}…` : prompt;
     const turn = quoted ? `the turn ${code(quoted)}` : "the last turn";
     const earlier = !record.owed.any && !mayRetry && record.effects.lastTurn(session.id) !== undefined;
+    const files = [...undone].reverse().map(([name, outcome]) => `${code(name)} is ${outcome}.`);
     const paragraphs = [
-      ...(undone.length > 0 ? section(`Undone, from ${turn}:`, undone) : [`Nothing of ${turn} was undone.`]),
+      ...(files.length > 0 ? section(`Undone, from ${turn}:`, files) : [`Nothing of ${turn} was undone.`]),
       ...section("Left as it is:", left),
       ...section("Whatever these commands and tools changed cannot be undone:", calls),
       ...(mayRetry ? ["Another /undo tries what was left once more."] : []),

@@ -30,7 +30,8 @@ export function applyPatchTool(reads: ReadTracker): Tool {
       if (twice) throw new ToolFailure(`The patch changes ${twice.name} twice. Send two patches, one after the other.`);
       const names = drafts.slice(0, 3).map(({ name }) => name);
       const more = drafts.length > 3 ? ` and ${drafts.length - 3} more` : "";
-      return writingAction(`Patch ${names.join(", ")}${more}`, drafts, reads);
+      const verb = drafts.every(({ bytes }) => !bytes) ? "Delete" : "Patch";
+      return writingAction(`${verb} ${names.join(", ")}${more}`, drafts, reads);
     },
   });
 }

@@ -12,6 +12,7 @@ type Runner = (job: Pick<Job, "signal" | "onOutput" | "onStart">) => Promise<End
 
 /** This is one command, from its start until the last of its output has been read. */
 export class Command {
+  readonly text: string;
   /** This resolves once the process has started. It stays pending for a command that cannot start. */
   readonly started: Promise<void>;
   /** This resolves once nothing of the command is left. It rejects if the command could not run, or was stopped. */
@@ -22,7 +23,8 @@ export class Command {
   #explain: Explain = () => [];
   #ending: Ending | undefined;
 
-  constructor(run: Runner) {
+  constructor(text: string, run: Runner) {
+    this.text = text;
     let markStarted: () => void;
     this.started = new Promise((resolve) => {
       markStarted = resolve;
@@ -73,16 +75,22 @@ export class Command {
   }
 
   /** `read` returns the output that is new, the sandbox's notes on it, and how the command ended, or else `otherwise`. */
-  read(otherwise: string = ""): ToolResult {
+  read(otherwise: string = "", otherwiseShown: string = otherwise): ToolResult {
     const ending = this.#ending;
     const { text, omittedBytes } = this.#unread.take(ending !== undefined);
     const failed = ending !== undefined && ending.exitCode !== 0 && !this.#stop.signal.aborted;
     const notes = this.#explain(text, failed || !ending);
-    const joined = (said: readonly string[]): string =>
-      [text.replace(/\n$/, ""), ...said, ending?.text ?? otherwise].filter((line) => line !== "").join("\n");
+    const joined = (said: readonly string[], state: string): string =>
+      [text.replace(/\n$/, ""), ...said, ending?.text ?? state].filter((line) => line !== "").join("\n");
     return {
-      text: joined(notes.map((note) => (typeof note === "string" ? note : note.text))),
-      shown: joined(notes.map((note) => (typeof note === "string" ? note : note.shown))),
+      text: joined(
+        notes.map((note) => (typeof note === "string" ? note : note.text)),
+        otherwise,
+      ),
+      shown: joined(
+        notes.map((note) => (typeof note === "string" ? note : note.shown)),
+        otherwiseShown,
+      ),
       failed,
       omittedBytes,
     };

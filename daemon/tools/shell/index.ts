@@ -66,8 +66,8 @@ export class Shell {
         description: "Returns a background command's new output, and whether it still runs.",
         kind: "read",
         schema: outputSchema,
-        prepare: ({ id, wait_secs = 0 }) => ({
-          title: `Read the output of background command ${id}`,
+        prepare: ({ id, wait_secs = 0 }, context) => ({
+          title: `Read the output of ${this.#nameOf(id, context)}`,
           run: (now) => this.#commandsOf(now).read(id, Math.min(wait_secs * 1000, now.bounds.commandMs), now),
         }),
       }),
@@ -75,8 +75,12 @@ export class Shell {
         name: "stop_command",
         description: "Ends a background command, with all that it started.",
         kind: "other",
+        quiet: true,
         schema: z.object({ id }),
-        prepare: ({ id }) => ({ title: `Stop background command ${id}`, run: (now) => this.#commandsOf(now).stop(id) }),
+        prepare: ({ id }, context) => ({
+          title: `Stop ${this.#nameOf(id, context)}`,
+          run: (now) => this.#commandsOf(now).stop(id),
+        }),
       }),
     ];
   }
@@ -103,8 +107,7 @@ export class Shell {
   async #prepare({ command, background }: z.output<typeof schema>, context: ToolContext): Promise<Action> {
     const probe = await this.probe();
     requireSandbox(probe, context);
-    const [first = "", ...more] = command.trim().split("\n");
-    const title = first.length > 200 || more.length > 0 ? `${first.slice(0, 200).toWellFormed()} …` : first;
+    const title = titleOf(command);
     return {
       title: background ? `${title} (in the background)` : title,
       command: { text: command, sandboxed: probe.available, background },
@@ -117,11 +120,21 @@ export class Shell {
     };
   }
 
+  #nameOf(id: number, { session }: ToolContext): string {
+    const text = this.#sessions.get(session.id)?.textOf(id);
+    return text === undefined ? "a background command" : titleOf(text);
+  }
+
   #commandsOf({ session }: ToolContext): SessionCommands {
     const commands = this.#sessions.get(session.id) ?? new SessionCommands(this.planner);
     this.#sessions.set(session.id, commands);
     return commands;
   }
+}
+
+function titleOf(command: string): string {
+  const [first = "", ...more] = command.trim().split("\n");
+  return first.length > 200 || more.length > 0 ? `${first.slice(0, 200).toWellFormed()} …` : first;
 }
 
 function requireSandbox(probe: SandboxProbe, { bounds }: ToolContext): void {

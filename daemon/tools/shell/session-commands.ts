@@ -59,7 +59,10 @@ export class SessionCommands {
       if (!running && old <= id - MOST_REMEMBERED) this.#background.delete(old);
     const listening =
       ports.length > 0 ? ` It listens on port ${ports.join(" and ")}, which later commands reach at localhost.` : "";
-    return command.read(`It runs in the background, with the id ${id}.${listening}`);
+    return command.read(
+      `It runs in the background, with the id ${id}.${listening}`,
+      `It runs in the background.${listening}`,
+    );
   }
 
   /** `read` returns a background command's new output, once that has ended or `waitMs` have passed. */
@@ -73,6 +76,10 @@ export class SessionCommands {
       stopStream?.();
     }
     return command.read("It is still running.");
+  }
+
+  textOf(id: number): string | undefined {
+    return this.#background.get(id)?.text;
   }
 
   async stop(id: number): Promise<ToolResult> {
@@ -92,7 +99,7 @@ export class SessionCommands {
   #start(text: string, bwrap: string | undefined, context: ToolContext, background: boolean): Command {
     const [planner, scratch] = [this.#planner, this.#scratch];
     const limitMs = background ? undefined : context.bounds.commandMs;
-    const command = new Command(async (watching) => {
+    const command = new Command(text, async (watching) => {
       const job = { ...watching, command: text, context, scratch, limitMs };
       if (!bwrap) return runUnsandboxed(job);
       if (background)
@@ -122,7 +129,7 @@ export class SessionCommands {
     const known = [...this.#background.keys()].join(", ") || "none";
     throw new ToolFailure(
       `No background command has the id ${id}. This session has: ${known}. They end when it is closed.`,
-    );
+    ).showing("There is no such background command.");
   }
 
   /** A sandbox cannot be narrowed once it runs, so those in the background end when the policy's terms change. */

@@ -5,6 +5,7 @@ import { Editor } from "../../../clients/cli/chat/input/editor.ts";
 import { renderBlocks } from "../../../clients/cli/chat/screen/markdown.ts";
 import { MarkdownStream } from "../../../clients/cli/chat/screen/markdown-stream.ts";
 import { paint } from "../../../clients/cli/chat/screen/styled.ts";
+import { callHeading, callSubject } from "../../../clients/cli/chat/view/calls.ts";
 import { table } from "../../../clients/cli/table.ts";
 import { parseBlocks } from "../../../clients/sdk/chat/markdown.ts";
 
@@ -66,6 +67,19 @@ test("a command's table lines up with wide, joined and escaped characters", () =
       .split("\n")
       .map((line) => stringWidth(line)),
   ).toEqual(Array(5).fill(12));
+});
+
+test("a call shows its arguments as lines, and a question says that a command will keep running", () => {
+  const rawInput = { sql: "SELECT 1\nlimit: 9", limit: [2] };
+  expect(plain(callHeading({ title: "query (db)", kind: "other", rawInput }))).toEqual([
+    "● query (db)",
+    "  sql: SELECT 1",
+    "       limit: 9",
+    "  limit: [2]",
+  ]);
+  const server = { kind: "execute", rawInput: { command: "npm start", background: true } };
+  expect(plain(callHeading(server))).toEqual(["● $ npm start", "  In the background"]);
+  expect(callSubject(server)).toBe("Keep running npm start");
 });
 
 test("the editor moves and deletes by whole characters and words, and keeps a draft behind the history", () => {

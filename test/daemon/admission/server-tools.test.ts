@@ -17,7 +17,7 @@ test("two servers of 70 tools share the 128 places, the policy's tools first, an
   expect(first).toEqual(expect.arrayContaining(["read_file", "mcp__a__t50", "mcp__b__t50", "mcp__b__t69"]));
   await session.prompt();
   expect(offered(model)).toEqual(first);
-  expect(session.client.said().match(/"a" works.*?left out.*?128 tools.*?mcp__a__t69/g)).toHaveLength(1);
+  expect(session.client.said().match(/"a" works.*?left out.*?128 tools.*?t69 \(a\)/g)).toHaveLength(1);
   expect(session.client.said()).not.toContain("not available");
 });
 
@@ -27,7 +27,7 @@ test("a server with more tools than are offered, or than fit the context, is not
     "context_tokens = 8000",
   );
   expect((await session.prompt()).result.stopReason).toBe("end_turn");
-  expect(session.client.said()).toMatch(/Only 100.*mcp__a__t104.*do not fit the context/);
+  expect(session.client.said()).toMatch(/Only 100.*t104 \(a\).*do not fit the context/);
   expect(session.client.said()).not.toContain("not available");
 });
 
@@ -60,7 +60,7 @@ test.each([
     return at < 0 ? "ok" : rejection(message(at));
   });
   expect((await session.prompt()).result.stopReason).toBe("end_turn");
-  expect(session.client.said()).toContain("rejects their schemas: mcp__s__t1.");
+  expect(session.client.said()).toContain("rejects their schemas: t1 (s).");
   model.queue(rejection("tools.0.custom.input_schema: no."));
   expect((await session.prompt()).error.message).toContain("rejected the request");
   expect(model.requests).toHaveLength(3);
@@ -75,5 +75,5 @@ test("Anthropic gets more than 128 tools, but none with an argument's name that 
   );
   await session.prompt();
   expect(offered(model).filter((name) => name.startsWith("mcp__"))).toHaveLength(140);
-  expect(session.client.said()).toContain("mcp__b__odd");
+  expect(session.client.said()).toContain("odd (b)");
 });

@@ -145,6 +145,15 @@ test("only approved models are offered and taken, and none stands in for a chose
   await other.close();
 });
 
+test("a model that two providers have is taken from the session's own", async () => {
+  const { rig, session } = await startRig({
+    config: (url) =>
+      `default_provider = "second"\n${providerConfig(url)}${providerConfig(url).replace("mock", "second")}`,
+  });
+  await rig.install(rig.policy(PRICED));
+  expect(await answerTo(session, "/model large")).toBe("The model is now `second/large`.");
+});
+
 test("accept-edits runs an edit unasked, but beats no rule and answers for no other tool", async () => {
   const { rig, model, session } = await startRig({
     config: (url) => providerConfig(url) + mcpConfig("ops", [{ name: "ping" }]),

@@ -14,8 +14,8 @@ export function callHeading(call: ToolCallView): Line[] {
   const command = commandOf(call);
   const title =
     command === undefined ? linesOf(call.title ?? "", "bold") : indented(linesOf(command, "bold"), span("$ "));
-  const input =
-    call.kind === "other" && Object.keys(Object(call.rawInput)).length > 0 ? JSON.stringify(call.rawInput) : "";
+  const input = call.kind === "other" ? Object.entries(Object(call.rawInput)).flatMap(argumentLines) : [];
+  const background = inBackground(call) ? [[span("In the background", "dim")]] : [];
   const diffs = changesOf(call).flatMap((change, _, all) => {
     const { path, lines } = diffOf(change, process.cwd(), "@@ ");
     const name =
@@ -24,14 +24,23 @@ export function callHeading(call: ToolCallView): Line[] {
         : [[INDENT, span(path, "bold")]];
     return [...name, ...lines.map((line) => [span(`  ${line}`, DIFF_COLOURS[line[0] ?? ""] ?? "dim")])];
   });
-  return [...indented(title, span("● ", "cyan")), ...(input ? [[INDENT, span(input, "dim")]] : []), ...diffs];
+  return [...indented(title, span("● ", "cyan")), ...indented([...background, ...input], INDENT), ...diffs];
+}
+
+/** A text's later lines are indented, so that none can pass for another argument. */
+function argumentLines([name, value]: [string, unknown]): Line[] {
+  return indented(linesOf(typeof value === "string" ? value : JSON.stringify(value), "dim"), span(`${name}: `, "dim"));
+}
+
+function inBackground({ kind, rawInput }: ToolCallView): boolean {
+  return kind === "execute" && Object(rawInput).background === true;
 }
 
 /** Names what a question is about, since the top of a long diff or command has scrolled away by then. */
 export function callSubject(call: ToolCallView): string {
   const command = commandOf(call)?.split("\n");
   if (command)
-    return `Run ${command[0]}${command.length > 1 ? ` (and ${count(command.length - 1, "more line")})` : ""}`;
+    return `${inBackground(call) ? "Keep running" : "Run"} ${command[0]}${command.length > 1 ? ` (and ${count(command.length - 1, "more line")})` : ""}`;
   const files = changesOf(call).map((change) => {
     const { path, lines } = diffOf(change, process.cwd(), "@@ ");
     const marked = (mark: string): number => lines.filter((line) => line.startsWith(mark)).length;

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { GO_ON } from "../../../../protocol/methods/restart.ts";
 import { approving, call, calling, mcpConfig, results, rule } from "../../../support/agent.ts";
 import { makeRig, providerConfig } from "../../../support/rig.ts";
 
@@ -51,6 +52,17 @@ test.each([
     );
   },
 );
+
+test("a value that the user stated still counts in the turn that goes on after a restart, and in no other", async () => {
+  const { model, session, ran } = await guarded(ENVIRONMENT);
+  await session.prompt("Deploy to staging");
+  await session.prompt(GO_ON);
+  for (const prompt of [GO_ON, "Go on"]) {
+    model.queue(calling(deploy("staging")));
+    await session.prompt(prompt);
+    expect(ran()).toEqual(["deploy staging"]);
+  }
+});
 
 test("an attachment, a failed source and the model's own words state nothing: one question, and nothing runs after it", async () => {
   const { rig, model, session, ran } = await guarded(`${ENVIRONMENT}sources = ["mcp__ops__broken"]\n${REGION}`);
