@@ -104,6 +104,25 @@ test("stopping cancels a running turn cleanly, and the relay says that the daemo
   expect(await daemon.exited).toEqual([0, null]);
 });
 
+test.each([
+  ["--resume", "end_turn", 2],
+  ["--abandon", "abandoned", 1],
+])("`chat %s` ends the turn that a crash left open, which a message alone cannot", async (flag, outcome, requests) => {
+  const rig = await makeRig();
+  const daemon = await rig.serve();
+  const session = await rig.session();
+  rig.model.queue({ text: ["Half"], hang: true });
+  session.prompt().catch(() => {});
+  await session.client.waitForUpdate("agent_message_chunk");
+  await daemon.crash();
+
+  await rig.serve();
+  expect((await rig.cli("chat", "--session", session.id, "-m", "Next")).stderr).toContain(flag);
+  expect((await rig.cli("chat", "--session", session.id, flag)).code).toBe(0);
+  expect(rig.trail("turn")).toMatchObject([{ outcome }]);
+  expect(rig.model.requests).toHaveLength(requests);
+});
+
 test("a turn that a crash left open is reported with what had streamed, and blocks until abandoned", async () => {
   const rig = await makeRig();
   const daemon = await rig.serve();

@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { checkpointPath } from "../../protocol/trail/checkpoint.ts";
 import { approving, call, calling, gitIn } from "../support/agent.ts";
 import { runRecipe } from "../support/recipe.ts";
 import { startRig } from "../support/rig.ts";
@@ -58,8 +59,11 @@ test("a turn's commits are known after a rebase and a cherry-pick, and a person'
 
   expect(await rig.cli("trail", "commits", "nowhere..HEAD")).toMatchObject({ code: 2 });
   await rig.stop();
+  const copy = rig.write("copy.jsonl", readFileSync(rig.paths.trail));
+  rig.write("copy.checkpoint", readFileSync(checkpointPath(rig.paths.trail)));
   appendFileSync(rig.paths.trail, '{"kind":"commit"}\n');
   expect(await rig.cli("trail", "commits", "HEAD")).toMatchObject({ code: 3, stdout: "" });
+  expect((await rig.cli("trail", "commits", "HEAD", "--trail", copy)).stdout).toContain("made 1 of the 3 commits");
 });
 
 test("what a turn only fetches, checks out or rebases is not its own patch", async () => {

@@ -67,6 +67,18 @@ test("at most 48,000 enrolments wait for a sign-in, and a token needs no place a
   expect(await hub.simulate().enrol()).toMatchObject({ status: "waiting" });
 });
 
+test("the config names the claim that holds the groups, the scopes, and how long a sign-in lasts", async () => {
+  const hub = await startTestHub({ oidc: 'groups_claim = "name"\nscopes = ["profile"]\nsignin_days = 1' });
+  hub.provider.accounts.visitor.name = "eng";
+  const install = await hub.install({ person: "visitor" });
+  expect(install.grant).toMatchObject({ seat: "ok", team: "staff" });
+  expect((await hub.api("GET /api/people")).people).toContainEqual(
+    expect.objectContaining({ name: "eng", email: null }),
+  );
+  hub.skewMs = DAY_MS + 1000;
+  expect((await install.sync()).grant.seat).not.toBe("ok");
+});
+
 test("a person gets the first team whose groups match, and with none is pending", async () => {
   const hub = await startTestHub({ oidc: true });
   const install = hub.simulate({ host: "<b>laptop</b>" });

@@ -33,7 +33,8 @@ test("spend adds up from the sealed entries, by each of its groups", async () =>
   expect(await spend({ by: "model", team: "staff", offset: 1 })).toEqual(["small 0.5"]);
   expect(await spend({ by: "team", model: "big", person: "" })).toEqual(["contractors 2"]);
   expect(await spend({ by: "day", from: "2019-01-01", to: "2019-12-31" })).toEqual(["2019-06-01 100"]);
-  const { json } = await hub.cli("hub", "spend", "--from", ALWAYS.from, "--json");
+  const { json } = await hub.cli("hub", "spend", "--by", "model", "--from", ALWAYS.from, "--json");
+  expect(json.rows.map(({ label }) => label)).toEqual(["big", "small"]);
   expect(json.sum).toEqual({ usd: 6.5, tokens: 650, requests: 9 });
 });
 

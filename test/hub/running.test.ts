@@ -19,7 +19,9 @@ test("an admin goes from nothing to a governed machine with the commands alone",
   // Notepad and PowerShell save a bundle so.
   writeFileSync(join(hub.folder, "acme.bundle"), `\ufeff${hub.sign(hub.policy()).replaceAll("\n", "\r\n")}`, "utf16le");
   expect((await hub.cli("hub", "publish", "acme.bundle")).stdout).toContain("goes to every install");
-  const { token, id } = (await hub.cli("hub", "token", "--team", "staff", "--uses", "2", "--for", "1h", "--json")).json;
+  const { token, id } = (
+    await hub.cli("hub", "token", "--team", "staff", "--uses", "2", "--for", "1h", "--label", "nightly", "--json")
+  ).json;
   const install = hub.simulate();
   await install.enrol({ enrolmentToken: token });
   for (const _ of [1, 2]) await install.sync();
@@ -27,7 +29,7 @@ test("an admin goes from nothing to a governed machine with the commands alone",
     { id: install.id, person: null, team: "staff", state: "ok", policyVersion: 1, lastSeen: expect.any(String) },
   ]);
   await hub.cli("hub", "revoke", "--token", id);
-  expect((await hub.cli("hub", "tokens")).stdout).toMatch(/enrolment +staff +revoked +1 /);
+  expect((await hub.cli("hub", "tokens")).stdout).toMatch(/enrolment +staff +revoked +1 .*nightly/);
   const auditor = { GARRISON_HUB_TOKEN: (await hub.cli("hub", "api-token", "--role", "auditor")).stdout };
   expect(await hub.cli("hub", "rollout", "--halt", auditor)).toMatchObject({
     code: 3,
@@ -107,6 +109,24 @@ test("each key is rotated with an overlap, and no install notices", async () => 
     expect((await hub.cli("trail", "verify", `log/${file}`, "--key", key)).code).toBe(0);
   const log = readFileSync(join(hub.folder, "log/trail.jsonl"), "utf8");
   expect([log.includes(hub.logKey), log.includes("taken_over")]).toEqual([true, false]);
+});
+
+test("the commands revoke a person by their address, list installs by state, and take that back", async () => {
+  const hub = await startTestHub({ oidc: true });
+  const [laptop] = [await hub.install({ person: "dev" }), await hub.install()];
+  const revoked = async () => (await hub.cli("hub", "installs", "--state", "revoked", "--json")).json.installs;
+  expect((await hub.cli("hub", "revoke", "--person", "dev@acme.example")).stdout).toContain("with 1 install.");
+  expect(await revoked()).toMatchObject([{ id: laptop.id }]);
+  expect((await hub.cli("hub", "clear", "--person", "dev@acme.example")).code).toBe(0);
+  expect(await revoked()).toEqual([]);
+  expect(await hub.cli("hub", "revoke", "--person", "nobody@acme.example")).toMatchObject({ code: 2 });
+});
+
+test("a hub that is started with --restored logs that", async () => {
+  const hub = await startTestHub();
+  await hub.stop();
+  await hub.serve("--restored");
+  expect((await hub.log()).at(-1).action).toBe("restored");
 });
 
 test("a backup of a running hub starts as restored", async () => {

@@ -29,7 +29,7 @@ export const ACCOUNTS = {
 
 /**
  * Makes a hub, which is not running yet. It is on PostgreSQL in the project that provides one, and otherwise on SQLite.
- * With `oidc`, people sign in at a real provider.
+ * With `oidc`, which is true or more keys of that table, people sign in at a real provider.
  */
 export async function makeHub({ oidc = false, config = "", scheme = "http", cluster = inject("postgres") } = {}) {
   const hub = new TestHub(scratchFolder(), `${scheme}://127.0.0.1:${await freePort()}`, cluster);
@@ -40,7 +40,7 @@ export async function makeHub({ oidc = false, config = "", scheme = "http", clus
   if (oidc) {
     hub.provider = await startIdentityProvider(hub.url, structuredClone(ACCOUNTS));
     writeFileSync(join(hub.dir, "oidc.secret"), "made-up-secret\n");
-    const table = `[oidc]\nissuer = "${hub.provider.issuer}"\nclient_id = "garrison"\nclient_secret_file = "oidc.secret"\n`;
+    const table = `[oidc]\nissuer = "${hub.provider.issuer}"\nclient_id = "garrison"\nclient_secret_file = "oidc.secret"\n${oidc === true ? "" : oidc}\n`;
     appendFileSync(hub.config, `${table}[roles]\nadmin = ["security"]\nauditor = ["audit"]\n`);
   }
   appendFileSync(hub.config, config);

@@ -219,12 +219,12 @@ test("under a bundle, only a [gateway] table lets other tools in", async () => {
 test("the commands make, list and end a key, and status and usage show its work", async () => {
   const { rig, tool } = await startGateway();
   await tool.ask("chat");
-  expect((await rig.cli("gateway", "key", "--for", "claude")).stdout).toMatch(
+  expect((await rig.cli("gateway", "key", "--for", "claude", "--label", "reviewer")).stdout).toMatch(
     /^export ANTHROPIC_BASE_URL='http:.*\nexport ANTHROPIC_AUTH_TOKEN=grsn_\w+\n#/,
   );
   expect((await rig.cli("gateway", "key", "--provider", "absent")).code).toBe(2);
   expect((await rig.cli("gateway", "revoke", tool.id)).code).toBe(0);
-  expect((await rig.cli("gateway", "list")).stdout).toMatch(/tool +any +20.* revoked .*\n.*claude +any +never +live/);
+  expect((await rig.cli("gateway", "list")).stdout).toMatch(/tool +any +20.* revoked .*\n.*reviewer +any +never +live/);
   expect((await rig.cli("status")).stdout).toContain(`${tool.url}, 1 key, 1 request`);
   expect((await rig.cli("usage")).stdout).toMatch(/^tool +1 +15 +no price$/m);
   expect((await rig.cli("trail", "show")).stdout).toContain("tool asked m1");

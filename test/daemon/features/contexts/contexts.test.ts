@@ -178,6 +178,18 @@ test("only an explicit option clears a list; limits are refused; list and show l
   }
   await rig.cli("context", "save", BILLING.name, "--clear-questions");
   expect(await stored()).toMatchObject([{ ...BILLING, routingQuestions: [] }]);
+  await rig.cli(
+    "context",
+    "save",
+    BILLING.name,
+    "--clear-entities",
+    "--body-file",
+    rig.write("b.md", "\ufeffInvoices wait."),
+  );
+  expect(await stored()).toMatchObject([{ body: "Invoices wait.", routingEntities: [] }]);
+  await rig.cli("context", "save", "Billing export", "--body", "Invoices wait too.");
+  const matches = async (...flags) => (await rig.cli("context", "search", "billing", "--json", ...flags)).json.matches;
+  expect([(await matches()).length, (await matches("--limit", "1")).length]).toEqual([2, 1]);
   expect((await rig.cli("context", "remove", BILLING.name)).code).toBe(0);
   expect((await rig.cli("context", "remove", BILLING.name)).code).toBe(2);
   expect(await rpc("search", { query: "ledger-sync" })).toEqual({ verdict: "none", matches: [] });
