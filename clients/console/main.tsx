@@ -6,7 +6,9 @@ import "./styles/tables.css";
 import "./styles/figures.css";
 import { render } from "preact";
 import { App } from "./app.tsx";
+import { keepFocus } from "./focus.ts";
 import { followLinks } from "./router.ts";
 
 followLinks();
+keepFocus();
 render(<App />, document.body.appendChild(document.createElement("div")));

@@ -14,13 +14,16 @@ import { type RunningHub, type StartOptions, startHub } from "../start.ts";
 import { generateFleet } from "./fleet.ts";
 import { HISTORY_DAYS } from "./roster.ts";
 
+/** A browser holds one session, so whoever tries another role needs the first link again to come back. */
+const LINK_USES = 1000;
+
 export interface DemoOptions extends Pick<StartOptions, "dir" | "migrations" | "consoleFolder" | "log"> {
   /** With 0, any free port is taken. */
   readonly port: number;
 }
 
 export interface Demo extends RunningHub {
-  /** Each of these signs a person in once. */
+  /** Each of these signs a person in. */
   readonly links: Readonly<Record<Role, string>>;
 }
 
@@ -58,7 +61,7 @@ export async function startDemo({ port, ...options }: DemoOptions): Promise<Demo
       behindMs = days * DAY_MS;
     };
     const people = await generateFleet({ hub, http, root, setDaysAgo });
-    const link = (role: Role): Promise<string> => issueLink(hub, people[role]);
+    const link = (role: Role): Promise<string> => issueLink(hub, people[role], LINK_USES);
     return {
       ...running,
       links: { admin: await link("admin"), auditor: await link("auditor"), member: await link("member") },

@@ -17,7 +17,8 @@ export class GeneratedInstall {
   readonly #simulation: Simulation;
   readonly #teammates: () => readonly GeneratedInstall[];
   #sealed = 0;
-  #used = 0;
+  /** This is what it has used under each lease. */
+  readonly #used = new Map<string | undefined, number>();
 
   constructor(hub: Hub, http: HttpClient, member: Member, teammates: () => readonly GeneratedInstall[]) {
     this.#teammates = teammates;
@@ -43,8 +44,9 @@ export class GeneratedInstall {
     for (const { fields, time } of due.slice(this.#sealed)) this.install.seal(fields, time);
     this.#sealed = due.length;
     const spent = toMicroUsd(spentInMonth(due, now));
-    const reported = this.install.grant?.lease?.month === monthAt(now) ? this.#used : 0;
     const borrow = async (): Promise<number> => {
+      const held = this.install.grant?.lease;
+      const reported = held?.month === monthAt(now) ? (this.#used.get(held.id) ?? 0) : 0;
       const { lease } = (await this.install.sync({ need: Math.max(0, spent - reported) })).grant;
       return lease ? lease.lent - lease.returned : spent;
     };
@@ -54,14 +56,14 @@ export class GeneratedInstall {
       for (const other of this.#teammates()) await other.#report();
       ceiling = await borrow();
     }
-    this.#used = Math.min(spent, ceiling);
+    this.#used.set(this.install.grant?.lease?.id, Math.min(spent, ceiling));
     await this.#report();
   }
 
   /** Reports what is used, and then gives back what the hub does not want it to keep, as a daemon does. */
   async #report(): Promise<void> {
     const held = this.install.grant?.lease;
-    const used = this.#used;
+    const used = this.#used.get(held?.id) ?? 0;
     const { lease } = (await this.install.sync({ lease: held && { id: held.id, used, returned: held.returned } }))
       .grant;
     if (!lease || lease.id !== held?.id) return;

@@ -19,6 +19,11 @@ export function addSignIn(app: FastifyInstance, hub: Hub, limits: Limits): void 
   const { oidc, url } = hub.config;
   const provider = oidc && new IdentityProvider(oidc, url + CALLBACK);
   const configured = (): IdentityProvider => {
+    if (hub.generated)
+      throw new HubFailure(
+        "conflict",
+        "A demo has no identity provider. Open one of the links that `garrison hub demo` printed.",
+      );
     if (provider) return provider;
     throw new HubFailure(
       "conflict",

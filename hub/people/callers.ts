@@ -54,13 +54,17 @@ export async function closeSession({ db }: Hub, { token }: Caller): Promise<void
   await db.deleteFrom("tokens").where("id", "=", token.id).where("kind", "=", "session").execute();
 }
 
-/** Returns a link that signs a person in once. */
-export function issueLink(hub: Pick<Hub, "db" | "keys" | "clock" | "config">, person: string): Promise<string> {
+/** Returns a link that signs a person in, by default only once. */
+export function issueLink(
+  hub: Pick<Hub, "db" | "keys" | "clock" | "config">,
+  person: string,
+  uses: number = 1,
+): Promise<string> {
   return change(hub, async (change) => {
     const { token } = await issueToken(
       change,
       {},
-      { kind: "link", person_id: person, uses_left: 1, lifeSecs: LINK_SECS },
+      { kind: "link", person_id: person, uses_left: uses, lifeSecs: LINK_SECS },
     );
     return `${hub.config.url}/signin/link?token=${token}`;
   });

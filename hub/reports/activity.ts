@@ -7,6 +7,7 @@ import { DAY_MS } from "../../system/clock.ts";
 import type { Hub } from "../hub.ts";
 import { namesOf } from "../people/people.ts";
 import { iso, storable } from "../store/queries.ts";
+import { SPENDING_KINDS } from "../trails/rollups.ts";
 import { matching, ownedBy } from "./filters.ts";
 
 /** One install's entry must not be able to make a page of everyone's fail. */
@@ -28,12 +29,12 @@ export async function listActivity(
       "kind",
       sql<string>`substr(line, 1, ${sql.lit(MAX_SHOWN + 1)})`.as("line"),
     ])
-    .where((row) =>
-      row.and([...matching({ install_id: install, team, kind, outcome, rule }), ...ownedBy(person, only)]),
-    )
+    .where((row) => row.and([...matching({ install_id: install, team, kind, rule }), ...ownedBy(person, only)]))
     .limit(limit + 1);
   for (const column of ["time", "install_id", "trail", "seq"] as const) query = query.orderBy(column, "desc");
   if (install === undefined) query = query.where("install_id", "<>", HUB_LOG);
+  if (outcome === "spent") query = query.where("kind", "in", SPENDING_KINDS).where("outcome", "is", null);
+  else if (outcome) query = query.where("outcome", "=", outcome);
   if (from) query = query.where("time", ">=", Date.parse(from));
   if (to) query = query.where("time", "<", Date.parse(to) + DAY_MS);
   if (before) {

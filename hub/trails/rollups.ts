@@ -29,6 +29,9 @@ export function entryRow(trail: TrailRow, { seq, text, entry }: Line, now: numbe
   };
 }
 
+/** These are the kinds of entry that `spenderIn` finds a spender in. */
+export const SPENDING_KINDS = ["turn", "spend", "request_result"];
+
 /** Returns who spent, if the entry records spend. */
 function spenderIn({ kind, agent }: Entry): string | undefined {
   if (kind === "turn") return "garrison";

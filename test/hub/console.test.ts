@@ -195,7 +195,8 @@ test("the demo shows every state, says that it is generated, and leaves nothing 
   const { url, dir, links } = JSON.parse((await once(demo.stdout, "data"))[0]);
   const browser = browserOf();
   const get = async (path) => JSON.parse((await browser.open(url + path)).text);
-  for (const role of ["member", "auditor", "admin"]) {
+  expect((await browser.open(`${url}/signin`)).text).toContain("Open one of the links");
+  for (const role of ["admin", "member", "auditor", "admin"]) {
     expect((await browser.open(links[role])).text).toContain("/console/main.js");
     expect(await get("/api/me")).toMatchObject({ role, hub: { generated: true } });
   }

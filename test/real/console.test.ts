@@ -1,99 +1,22 @@
-import { readFileSync } from "node:fs";
-import axe from "axe-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { launchChromium } from "../support/chromium.ts";
+import { execFile } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { CONSOLE_PAGES } from "../../protocol/hub/console.ts";
+import { hostileFleet, openTab, useChromium } from "../support/console-tab.ts";
 import { startTestHub } from "../support/hub.ts";
-import { makeRig } from "../support/rig.ts";
+import { GARRISON, makeRig } from "../support/rig.ts";
 
-const HOSTILE = `<img src=x onerror=alert(1)>\u202e${"W".repeat(150)}`;
-
-let browser: Awaited<ReturnType<typeof launchChromium>>;
-beforeAll(async () => {
-  browser = await launchChromium();
-});
-afterAll(() => browser?.close());
-
-/** Opens a tab. The test fails on a CSP violation, a script's error, or a request to anywhere else. */
-async function openTab(hub, subject = undefined) {
-  const page = await browser.newPage({ baseURL: hub.url });
-  page.setDefaultTimeout(15_000);
-  const trouble = [];
-  page.on("console", (message) => message.text().includes("Content Security") && trouble.push(message.text()));
-  page.on("pageerror", (error) => trouble.push(error.message));
-  page.on(
-    "request",
-    (request) => [hub.url, hub.provider?.issuer].includes(new URL(request.url()).origin) || trouble.push(request.url()),
-  );
-  onTestFinished(async () => {
-    await page.close();
-    expect(trouble).toEqual([]);
-  });
-  const settled = () =>
-    page.waitForFunction(() => document.querySelector("h1") && !document.querySelector("[aria-busy=true]"));
-  const visit = (path) => page.goto(path).then(settled);
-  const check = async () => {
-    await settled();
-    if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
-    const found = await page.evaluate(async () => [
-      ...(await window.axe.run({ resultTypes: ["violations"] })).violations.map(
-        ({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 150)}`,
-      ),
-      ...(document.documentElement.scrollWidth > innerWidth ? ["too wide"] : []),
-      ...(document.querySelector("img[src=x]") || document.body.textContent.includes("\u202e") ? ["unescaped"] : []),
-    ]);
-    expect.soft(found, page.url()).toEqual([]);
-  };
-  const press = (name, within = page) => within.getByRole("button", { name, exact: true }).press("Enter");
-  const confirm = async (name) => {
-    await press(name);
-    await press(name, page.getByRole("dialog"));
-    await page.getByRole("dialog").waitFor({ state: "detached" });
-  };
-  if (subject) {
-    await visit("/installs?sort=team");
-    await check();
-    await page.getByRole("link", { name: "Sign in with" }).click();
-    await page.getByRole("link", { name: subject, exact: true }).click();
-    await page.waitForURL("/installs?sort=team");
-  }
-  return { page, visit, check, press, confirm, see: (text) => page.getByText(text).first().waitFor() };
-}
-
-async function hostileFleet() {
-  const hub = await startTestHub({ oidc: true, policy: { staff: "pool = { usd_per_month = 10 }" } });
-  await hub.publish({ version: 2, percent: 50, staff: "pool = { usd_per_month = 11 }" });
-  const own = await hub.install({ person: "dev", host: HOSTILE });
-  await hub.install({ host: "somebody-elses" });
-  own.seal({ kind: "turn", team: "staff", model: HOSTILE, remote: HOSTILE, usd: 9.5, tokens: 5 });
-  own.seal({ kind: "refusal", team: "staff", rule: HOSTILE, reason: { a: HOSTILE } });
-  own.seal({ kind: "observed", rule: "no-curl" });
-  await own.sync({ asks: [{ id: own.id, rule: "no-publish", secs: 7200, reason: HOSTILE }] });
-  const everyones = {
-    "/": "$9.50",
-    "/installs": "<img src=x",
-    [`/installs/${own.id}`]: "was refused by <img",
-    [`/people/${own.grant.person}`]: "dev@acme.example",
-    "/spend?by=model": "<img src=x",
-    "/activity": "would have been stopped by no-curl",
-    "/rules": "no-curl",
-    "/exceptions": "Lift no-publish for 2 hours",
-    "/recorded": "Tool calls",
-  };
-  const readers = {
-    "/people": "Developer",
-    "/tokens": "hub init",
-    "/log": "Policy version 2 was published",
-    "/policy": "Rolling out to 50%",
-    "/policy/2": "Loosens",
-    "/evidence": "2 trails from 2 installs",
-  };
-  return { hub, own, everyones, readers };
-}
+useChromium();
 
 test("every page is accessible and keeps hostile text as text: wide and light, and narrow and dark", async () => {
   const { hub, everyones, readers } = await hostileFleet();
   const { page, visit, check, see } = await openTab(hub, "admin");
-  for (const [path, text] of Object.entries({ ...everyones, ...readers, "/publish": "The signed bundle" })) {
+  const pages = { ...everyones, ...readers, "/publish": "The signed bundle" };
+  const routes = Object.keys(pages).map((path) => path.replace(/\?.*/, "").replace(/(?<=.)\/.+/, "/:id"));
+  expect(new Set(routes)).toEqual(new Set(CONSOLE_PAGES));
+  for (const [path, text] of Object.entries(pages)) {
     await visit(path);
     await see(text);
     for (const [width, colorScheme] of [
@@ -116,14 +39,105 @@ test("an auditor is offered no change, and a member sees only their own", async 
       await see(subject === "dev" && path in readers ? "Not for your role" : text);
       expect(await page.locator("[aria-haspopup], [role=alert]").count(), path).toBe(0);
       if (subject === "dev") expect(await page.content()).not.toContain("somebody-elses");
-      if (path === "/") await check();
+      if (subject === "dev" ? path in everyones : path === "/") await check();
     }
+    await visit("/publish");
+    await see("Not for your role");
   }
+});
+
+test("figures lead to the rows behind them, and long lists come a page at a time", async () => {
+  const { hub, own } = await hostileFleet();
+  for (let count = 0; count < 60; count++) own.seal({ kind: "observed", rule: "no-curl" });
+  await own.sync();
+  const { page, visit, follow, see } = await openTab(hub, "auditor");
+  const table = (name) => page.getByRole("table", { name, exact: true });
+  const entries = () => expect.poll(() => page.locator(".entries li").count(), { timeout: 15_000 });
+  await visit("/");
+  await follow("Only observed 61");
+  await entries().toBe(50);
+  await follow("Older");
+  await entries().toBe(11);
+  await page.reload();
+  await entries().toBe(11);
+
+  await visit("/rules");
+  await follow(/^1$/, table("Refusals by rule").getByRole("row", { name: "no-curl" }));
+  await page.locator("h2:focus").waitFor();
+  await follow("61", table("Refusals by install"));
+  expect(Object.fromEntries(new URL(page.url()).searchParams)).toMatchObject({ rule: "no-curl", install: own.id });
+  await entries().toBe(50);
+
+  await visit("/");
+  await follow("The pool of staff");
+  await table("Pools").locator("a.lent").press("Enter");
+  await follow("$9.50", table("Loans"));
+  await table("Spend by model").getByText("$9.50").waitFor();
+  await visit("/policy");
+  const held = await table("What installs hold").getByRole("link").first().textContent();
+  await follow(held);
+  await page.locator(".tally", { hasText: held }).waitFor();
+  await visit("/");
+  await page.getByText("Show as a table").first().press("Enter");
+  await follow("$9.50", table("Spend by day"));
+  await follow("<img", table("Spend by install"));
+  await see("A turn with <img");
+  await entries().toBe(1);
+});
+
+test("an admin makes and revokes tokens, rejects a request, and sees what a policy loosens before it goes out", async () => {
+  const { hub } = await hostileFleet();
+  const { page, visit, check, press, confirm, upload, see } = await openTab(hub, "admin");
+  await page.setViewportSize({ width: 390, height: 700 });
+  await visit("/tokens");
+  for (const [button, use, refusal] of [
+    ["Add an API token", (as) => hub.api("GET /api/me", { as }), "401"],
+    ["Add an install", (enrolmentToken) => hub.simulate().enrol({ enrolmentToken }), "revoked"],
+  ]) {
+    await press(button);
+    await check();
+    await page.getByRole("textbox", { name: "Label" }).fill(button.slice(4));
+    if (button === "Add an install") await page.getByLabel("Machines that may use it").fill("2");
+    await press("Make a token");
+    await see("Copy this token now");
+    await check();
+    const token = await page.getByRole("dialog").locator("pre").first().textContent();
+    await page.keyboard.press("Escape");
+    await use(token);
+    await confirm("Revoke", page.getByRole("row", { name: button.slice(4) }));
+    await expect(use(token)).rejects.toThrow(refusal);
+    expect(await page.content()).not.toContain(token);
+  }
+
+  await visit("/exceptions?past=rejected");
+  await confirm("Reject");
+  await see("Rejected by admin@acme.example");
+  expect(await page.locator(":focus").textContent()).toBe("Waiting");
+
+  await visit("/publish");
+  await upload(hub.sign(hub.policy({ version: 4 }).replace("git push --force", "terraform destroy")));
+  await page.getByRole("list", { name: "Loosens" }).getByText("git push --force").waitFor();
+  await page.getByRole("list", { name: "Tightens" }).getByText("terraform destroy").waitFor();
+  await hub.publish({ version: 3 });
+  await press("Publish");
+  await press("Publish", page.getByRole("dialog"));
+  await see("The newest version is now 3");
+  await check();
+  await visit("/publish");
+  await upload(hub.sign(hub.policy({ version: 4 })));
+  await press("Publish");
+  await page.getByLabel("Percent of installs").fill("25");
+  await page.keyboard.press("Enter");
+  await see("Rolling out to 25%");
+  await press("Sign out");
+  await see("You are not signed in");
+  await visit("/policy");
+  await see("You are not signed in");
 });
 
 test("an admin searches, decides, rolls out and revokes by keyboard, and is told of failures", async () => {
   const { hub, own } = await hostileFleet();
-  const { page, visit, check, press, confirm, see } = await openTab(hub, "admin");
+  const { page, visit, check, press, confirm, download, see } = await openTab(hub, "admin");
   await page.getByRole("searchbox").pressSequentially("dev@");
   await page.getByText("1 install", { exact: true }).waitFor();
   expect(page.url()).toContain("q=dev%40");
@@ -151,8 +165,7 @@ test("an admin searches, decides, rolls out and revokes by keyboard, and is told
   ).toBe("revoked cleared approved rejected widened halted widened revoked erased");
 
   await visit("/spend");
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Export CSV").press("Enter")]);
-  expect(readFileSync(await download.path(), "utf8")).toContain('"staff",9.5');
+  expect(readFileSync(await (await download("Export CSV")).path(), "utf8")).toContain('"staff",9.5');
   const held = new Promise((resolve) => page.route("**/api/people?*", resolve, { times: 1 }));
   await page.getByRole("link", { name: "People" }).press("Enter");
   await page.locator(".loading").waitFor();
@@ -168,9 +181,9 @@ test("an admin searches, decides, rolls out and revokes by keyboard, and is told
   await see("your session has ended");
 });
 
-test("a new hub leads to the first policy, and real daemons enrol by token and by signing in", async () => {
+test("a new hub leads to the first policy, real daemons enrol, and their evidence verifies as the page says", async () => {
   const hub = await startTestHub({ oidc: true, policy: false });
-  const { page, visit, check, press, confirm, see } = await openTab(hub);
+  const { page, visit, check, press, confirm, upload, see } = await openTab(hub);
   for (const [path, text] of Object.entries({
     [hub.adminLink]: "Set up this hub",
     "/installs": "No installs yet",
@@ -178,16 +191,17 @@ test("a new hub leads to the first policy, and real daemons enrol by token and b
     "/activity": "No activity yet",
     "/exceptions": "No request waits",
     "/evidence": "No trails",
+    "/rules": "Nothing was refused",
+    "/loans?team=staff": "Nothing is lent",
+    "/tokens": "None yet",
+    "/policy": "Upload the bundle",
+    "/nowhere": "no such address",
     "/publish": "The signed bundle",
   })) {
     await visit(path);
     await see(text);
-    if (text === "Set up this hub") await check();
+    await check();
   }
-  const upload = (text) =>
-    page
-      .getByLabel("The signed bundle")
-      .setInputFiles({ name: "f", mimeType: "text/plain", buffer: Buffer.from(text) });
   await upload(hub.root.privateKey.export({ type: "pkcs8", format: "pem" }));
   await see("it was not sent");
   await upload(hub.sign(hub.policy()));
@@ -229,4 +243,17 @@ test("a new hub leads to the first policy, and real daemons enrol by token and b
   await confirm("Approve");
   await member.visit("/exceptions");
   await member.see("Approved by First admin");
+
+  const auditor = await openTab(hub, "auditor");
+  await auditor.visit("/evidence");
+  const commands = await auditor.page.locator("pre").textContent();
+  const archive = await auditor.download("Download the evidence");
+  await archive.saveAs(join(hub.folder, archive.suggestedFilename()));
+  await hub.stop();
+  writeFileSync(join(hub.folder, "garrison"), `#!/bin/sh\nexec "${process.execPath}" "${GARRISON}" "$@"\n`, {
+    mode: 0o755,
+  });
+  const env = { HOME: hub.folder, PATH: `${hub.folder}:${process.env.PATH}` };
+  const { stdout } = await promisify(execFile)("sh", ["-ec", commands], { cwd: hub.folder, env });
+  expect(stdout).toContain("Verified 3 trails and 1 policy.");
 });

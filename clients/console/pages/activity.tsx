@@ -34,6 +34,7 @@ export function ActivityPage(): VNode {
           options={[
             ["refused", "Refused"],
             ["observed", "Only observed"],
+            ["spent", "Counted as spend"],
           ]}
         />
         <Choice

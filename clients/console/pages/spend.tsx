@@ -89,7 +89,7 @@ function Breakdown({
   const next = ORDER.slice(ORDER.indexOf(by) + 1).find((group) => filters[group] === undefined) ?? "install";
   const behind = (key: string): string =>
     by === "install"
-      ? link("/activity", { install: key, team: filters.team, ...period })
+      ? link("/activity", { install: key, team: filters.team, outcome: "spent", ...period })
       : here({ [by]: key, by: next });
   return (
     <>

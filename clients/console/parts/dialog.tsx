@@ -28,13 +28,15 @@ export function Dialog({
 interface Submission {
   readonly verb: string;
   readonly danger?: boolean | undefined;
+  /** With this, Cancel has the focus at first, so that a stray Enter changes nothing. */
+  readonly cautious?: boolean;
   readonly onSubmit: (fields: FormData) => Promise<void>;
   readonly onCancel: () => void;
   readonly children: ComponentChildren;
 }
 
-/** A form that fails stays open with the hub's reason. Cancel has the focus at first, so a stray Enter changes nothing. */
-export function DialogForm({ verb, danger, onSubmit, onCancel, children }: Submission): VNode {
+/** A form that fails stays open with the hub's reason. */
+export function DialogForm({ verb, danger, cautious, onSubmit, onCancel, children }: Submission): VNode {
   const [{ busy, problem }, setState] = useState<{ busy?: boolean; problem?: string }>({});
   const submit = (event: Event): void => {
     event.preventDefault();
@@ -49,7 +51,7 @@ export function DialogForm({ verb, danger, onSubmit, onCancel, children }: Submi
       {children}
       <Problem text={problem} />
       <div class="row end">
-        <button type="button" autofocus onClick={onCancel}>
+        <button type="button" autofocus={cautious} onClick={onCancel}>
           Cancel
         </button>
         <button type="submit" class={danger ? "danger" : "primary"} aria-disabled={busy}>
@@ -95,6 +97,7 @@ export function Action({ verb, title, look, run, children }: Confirmation): VNod
             <DialogForm
               verb={verb}
               danger={look === "danger"}
+              cautious
               onCancel={close}
               onSubmit={(fields) => confirm(fields, close)}
             >

@@ -120,7 +120,10 @@ export const REPORT_ROUTES = {
       ...period,
       ...whose,
       kind: word.optional(),
-      outcome: outcome.optional(),
+      outcome: z
+        .enum([...outcome.options, "spent"])
+        .optional()
+        .describe("spent: it counts towards the report of spend"),
       rule: word.optional(),
       before: word
         .regex(/^\d{1,15}\.\w+\.\d{1,9}\.\d{1,15}$/)

@@ -27,7 +27,7 @@ async function run(options: Options): Promise<number> {
           ["  Member", ready.links.member],
         ]),
         "",
-        "Each link works once. Ctrl-C stops the demo, and deletes all of it.",
+        "A browser holds one role at a time. Ctrl-C stops the demo, and deletes all of it.",
       ].join("\n"),
     ),
   );
