@@ -14,11 +14,11 @@ export const BUFFERS: EditorBuffers = {
     // This answer has the daemon write the disk itself, which opens no tab and runs no formatter.
     if (!document) throw new RpcError(CODE.methodNotFound, "The editor does not hold this file.");
     const before = document.getText();
-    if (!(await replace(document, text)))
-      throw new RpcError(CODE.internal, "the file is read-only, or was being typed in");
-    if ((await document.save()) || !document.isDirty) return;
+    if (!(await replace(document, text))) throw new RpcError(CODE.internal, "the file was being typed in");
+    // A read-only document takes an edit and never counts as unsaved, so only the disk tells whether a save was needed.
+    if ((await document.save()) || isSaved(document)) return;
     await replace(document, before);
-    throw new RpcError(CODE.internal, "the file could not be saved");
+    throw new RpcError(CODE.internal, "it could not be saved. Check that it is writable, and not newer on disk");
   },
 };
 
@@ -31,9 +31,11 @@ function documentAt(path: string): vscode.TextDocument | undefined {
   const open = vscode.workspace.textDocuments.filter(
     ({ uri }) => uri.scheme === "file" && attempt(() => resolveLinks(uri.fsPath)) === real,
   );
-  const isSaved = (document: vscode.TextDocument): boolean =>
-    document.getText() === attempt(() => decode(readBounded(real))?.text);
   return open.find(({ isDirty }) => isDirty) ?? open.find(isSaved);
+}
+
+function isSaved(document: vscode.TextDocument): boolean {
+  return document.getText() === attempt(() => decode(readBounded(resolveLinks(document.uri.fsPath)))?.text);
 }
 
 /** VS Code narrows the edit to what differs, so the cursor stays where it was. */

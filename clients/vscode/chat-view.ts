@@ -1,9 +1,8 @@
-import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Conversation } from "./conversation.ts";
 import { MessageQueue } from "./message-queue.ts";
 import type { Controls, FromView, Item, ToView } from "./messages.ts";
-import { activeAttachment, folders } from "./workspace.ts";
+import { activeAttachment, activeFolder, folderName } from "./workspace.ts";
 
 const FRAME_MS = 30;
 
@@ -71,13 +70,14 @@ export class ChatView implements vscode.WebviewViewProvider {
     void this.#view.webview.postMessage(message);
     this.#shown = [...items];
     this.#focus = false;
-    this.#view.description = folders().length > 1 && session.stored ? basename(session.stored.cwd) : "";
     const value = items.filter((item) => "choices" in item && item.choices?.length).length;
     this.#view.badge = { value, tooltip: value > 0 ? "Garrison is waiting for you" : "" };
   }
 
   #controls(): Controls {
-    const { commands = [], modes, modeId, model, context, cost } = this.#conversation.session.state;
+    const { state, stored } = this.#conversation.session;
+    const { commands = [], modes, modeId, model, context, cost } = state;
+    const folder = activeFolder();
     const { attachments, waiting } = this.queue;
     const active = activeAttachment();
     const modeOptions = modes.map(({ id, name, description }) => ({ id, label: name, about: description }));
@@ -90,6 +90,8 @@ export class ChatView implements vscode.WebviewViewProvider {
       },
       usage: [context?.text, cost].filter(Boolean).join(" · "),
       nearlyFull: context?.nearlyFull ?? false,
+      folder: stored && folderName(stored.cwd),
+      otherFolder: folder && folder !== stored?.cwd ? folderName(folder) : undefined,
       waiting,
       attachments: attachments.map(({ name }) => name),
       attachable: attachments.some(({ uri }) => uri === active?.uri) ? undefined : active?.name,
@@ -102,6 +104,7 @@ export class ChatView implements vscode.WebviewViewProvider {
     else if (message.type === "choose") this.#conversation.choose(message.index, message.id, message.reason);
     else if (message.type === "select") void this.#conversation.select(message.what, message.id);
     else if (message.type === "cancel") this.#conversation.cancel();
+    else if (message.type === "new session") void this.#conversation.switchTo();
     else if (message.type === "attach") this.attach();
     else if (message.type === "detach") this.queue.detach(message.index);
     else {
@@ -132,6 +135,7 @@ export class ChatView implements vscode.WebviewViewProvider {
 <div id="queued" role="group" aria-label="Waiting to be sent"></div>
 <p id="unsent" class="warning" role="alert" hidden></p>
 <ul id="commands" role="listbox" aria-label="Commands" hidden></ul>
+<p id="folder" hidden><span id="folder-name"></span> <button id="other-folder" class="chip offered"></button></p>
 <div id="box">
 <div id="attachments"></div>
 <textarea id="message" rows="2" aria-label="Message" aria-controls="commands" aria-autocomplete="list"></textarea>

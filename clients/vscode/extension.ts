@@ -18,7 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const conversation = new Conversation(
     {
       connect: { launch, buffers: BUFFERS },
-      root: activeFolder,
+      root: () => activeFolder() ?? folders()[0],
       store: (session) => void context.workspaceState.update("session", session),
       onChange: () => chat.update(),
     },
@@ -31,7 +31,7 @@ export function activate(context: vscode.ExtensionContext): void {
     "garrison.cancel": () => conversation.cancel(),
     "garrison.newSession": () => Promise.all([conversation.switchTo(), chat.reveal()]),
     "garrison.sessions": async () => {
-      const chosen = await pickSession(conversation.session, folders());
+      const chosen = await pickSession(conversation.session);
       if (!chosen) return;
       const isRunning = conversation.busy && chosen.sessionId === conversation.session.stored?.sessionId;
       await Promise.all([isRunning || conversation.switchTo(chosen), chat.reveal()]);
@@ -53,6 +53,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.window.onDidChangeActiveTextEditor(refresh),
     vscode.window.onDidChangeActiveTextEditor(() => chat.update()),
     vscode.window.onDidChangeTextEditorSelection(() => chat.update()),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => chat.update()),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("garrison") && refresh()),
     { dispose: () => Promise.all([suggestions.close(), conversation.close()]) },
   );

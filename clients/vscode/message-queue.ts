@@ -1,4 +1,5 @@
 import type { ContentBlock } from "../../protocol/methods/session.ts";
+import { slashCommandIn } from "../../protocol/methods/slash-command.ts";
 import { MAX_ATTACHED_BYTES } from "../sdk/turn-text.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Unsent } from "./messages.ts";
@@ -47,8 +48,10 @@ export class MessageQueue {
 
   /** Sends a message with the attachments, now or once the turns before it have ended. */
   async send(text: string): Promise<void> {
-    const message = { text, attachments: this.attachments };
-    this.attachments = [];
+    // A command takes no attachments, so they are kept for the next message.
+    const isCommand = slashCommandIn(text) !== undefined;
+    const message = { text, attachments: isCommand ? [] : this.attachments };
+    if (!isCommand) this.attachments = [];
     if (this.#waiting.length >= MAX_WAITING)
       return this.#giveBack([message], `${MAX_WAITING} messages are waiting, which is the limit. Send this one later.`);
     this.#waiting.push(message);

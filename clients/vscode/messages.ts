@@ -59,6 +59,10 @@ export interface Controls {
   readonly model: Selector | undefined;
   readonly usage: string;
   readonly nearlyFull: boolean;
+  /** This names the session's folder, if the workspace has another. */
+  readonly folder: string | undefined;
+  /** This names the folder of the open file, if the session cannot reach it. */
+  readonly otherFolder: string | undefined;
   /** These messages were sent during a turn, and go next. */
   readonly waiting: readonly string[];
   readonly attachments: readonly string[];
@@ -84,7 +88,7 @@ export interface ToView {
 }
 
 export type FromView =
-  | { readonly type: "ready" | "cancel" | "attach" | "take back" }
+  | { readonly type: "ready" | "cancel" | "attach" | "take back" | "new session" }
   | { readonly type: "detach"; readonly index: number }
   | { readonly type: "select"; readonly what: "mode" | "model"; readonly id: string }
   | { readonly type: "send"; readonly text: string }

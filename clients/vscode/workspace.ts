@@ -13,10 +13,16 @@ export function folders(): string[] {
   return (vscode.workspace.workspaceFolders ?? []).flatMap(({ uri }) => (uri.scheme === "file" ? [uri.fsPath] : []));
 }
 
-/** Returns the workspace folder of the active file, or else the first. */
+/** Returns the workspace folder of the active file. */
 export function activeFolder(): string | undefined {
   const active = vscode.window.activeTextEditor?.document.uri;
-  return (active && vscode.workspace.getWorkspaceFolder(active)?.uri.fsPath) ?? folders()[0];
+  return active && vscode.workspace.getWorkspaceFolder(active)?.uri.fsPath;
+}
+
+/** Names a session's folder as the explorer does, unless it is the only one of the workspace. */
+export function folderName(path: string): string | undefined {
+  if (folders().every((folder) => folder === path)) return undefined;
+  return vscode.workspace.workspaceFolders?.find(({ uri }) => uri.fsPath === path)?.name ?? basename(path);
 }
 
 /** Returns the active editor's selection, or else its whole file. */

@@ -22,6 +22,10 @@ export class Composer {
     });
     part("send").addEventListener("click", () => this.#send());
     part("cancel").addEventListener("click", () => host.postMessage({ type: "cancel" }));
+    part("other-folder").addEventListener("click", () => {
+      host.postMessage({ type: "new session" });
+      this.focus();
+    });
     for (const what of ["mode", "model"] as const) {
       const select = part<HTMLSelectElement>(what);
       select.addEventListener("change", () => host.postMessage({ type: "select", what, id: select.value }));
@@ -44,6 +48,10 @@ export class Composer {
     part("mode").classList.toggle("notable", controls.mode?.current !== "default");
     part("usage").textContent = controls.usage;
     part("usage").classList.toggle("notable", controls.nearlyFull);
+    part("folder").hidden = !controls.folder;
+    part("folder-name").textContent = `This session works in ${controls.folder}.`;
+    part("other-folder").hidden = busy || !controls.otherFolder;
+    part("other-folder").textContent = `New session in ${controls.otherFolder}`;
     part("cancel").hidden = !busy;
     part("send").hidden = busy;
     this.#message.placeholder = busy ? "Type the next message" : "Ask Garrison, or type / for commands";

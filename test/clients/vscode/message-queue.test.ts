@@ -23,10 +23,11 @@ async function duringTurn(reply = {}) {
   return { rig, chat, queue, end, attach, said };
 }
 
-test("messages that are sent during a turn go next, in order, each with its own attachments", async () => {
+test("messages that are sent during a turn go next, in order, each with its own attachments, and a command with none", async () => {
   const { queue, end, attach, said } = await duringTurn();
   attach("a.txt");
   await queue.send("Second");
+  attach("c.txt");
   await queue.send("/cost");
   await queue.send("Third");
   attach("b.txt");
@@ -36,7 +37,7 @@ test("messages that are sent during a turn go next, in order, each with its own 
     ["First"],
     ["Second", "a.txt"],
     ["/cost"],
-    ["Third"],
+    ["Third", "c.txt"],
   ]);
   expect([queue.waiting, queue.takeUnsent(), queue.attachments]).toMatchObject([[], undefined, [{ name: "b.txt" }]]);
 });
