@@ -29,6 +29,8 @@ export function presets(): [label: string, period: Period][] {
   ];
 }
 
+/** The usual period gives each end that the URL lacks, unless it would then end before it starts. */
 export function periodIn({ from, to }: Query, usual: Period): Period {
-  return { from: from ?? usual.from, to: to ?? usual.to };
+  if (from === undefined && to !== undefined && to < usual.from) return monthUpTo(to);
+  return { from: from ?? usual.from, to: to ?? (from !== undefined && from > usual.to ? from : usual.to) };
 }

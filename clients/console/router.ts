@@ -13,7 +13,7 @@ export const useQuery = (): Query => Object.fromEntries(useAddress().searchParam
 
 export function findPage(path: string): { page: ConsolePage; id: string } | undefined {
   const [, first, id] = path.split("/");
-  const page = CONSOLE_PAGES.find((each) => each === (id === undefined ? `/${first}` : `/${first}/:id`));
+  const page = CONSOLE_PAGES.find((each) => each === (id ? `/${first}/:id` : `/${first}`));
   return page && { page, id: decodeURIComponent(id ?? "") };
 }
 

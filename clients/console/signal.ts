@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
 /** A signal holds one value for the whole console, and renders its readers again when the value changes. */
-export interface Signal<Value> {
+interface Signal<Value> {
   use(): Value;
   set(value: Value): void;
 }

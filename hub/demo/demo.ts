@@ -4,6 +4,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import type { Role } from "../../protocol/hub/api/route.ts";
+import { DEMO_BUNDLE } from "../../protocol/hub/console.ts";
 import { DAY_MS } from "../../system/clock.ts";
 import { causeOf } from "../../system/errors.ts";
 import { UsageError } from "../../system/exit.ts";
@@ -60,7 +61,8 @@ export async function startDemo({ port, ...options }: DemoOptions): Promise<Demo
     const setDaysAgo = (days: number): void => {
       behindMs = days * DAY_MS;
     };
-    const people = await generateFleet({ hub, http, root, setDaysAgo });
+    const { people, nextBundle } = await generateFleet({ hub, http, root, setDaysAgo });
+    writeFileSync(join(dir, DEMO_BUNDLE), nextBundle);
     const link = (role: Role): Promise<string> => issueLink(hub, people[role], LINK_USES);
     return {
       ...running,

@@ -21,17 +21,23 @@ export interface Stage {
   readonly setDaysAgo: (days: number) => void;
 }
 
-/** Plays five weeks of a fleet's life against a hub, and returns the id of one person in each role. */
-export async function generateFleet({ hub, http, root, setDaysAgo }: Stage): Promise<Record<Role, string>> {
+interface Fleet {
+  /** This has the id of one person in each role. */
+  readonly people: Readonly<Record<Role, string>>;
+  /** This is the policy's next version, signed but not published. */
+  readonly nextBundle: string;
+}
+
+/** Plays five weeks of a fleet's life against a hub. */
+export async function generateFleet({ hub, http, root, setDaysAgo }: Stage): Promise<Fleet> {
   const roster = makeRoster(Date.now());
   const pools = poolsFor(roster, Date.now());
   setDaysAgo(HISTORY_DAYS);
   const lead = identityOf("Security lead", "security");
   const actor = { by: (await signIn(hub, lead)).id };
-  const release = (version: DemoVersion, percent: number): Promise<unknown> => {
-    const bundle = signBundle(Buffer.from(demoPolicy(hub, version, pools)), [root]);
-    return publish(hub, actor, checkBundle(hub, bundle), percent);
-  };
+  const signed = (version: DemoVersion): string => signBundle(Buffer.from(demoPolicy(hub, version, pools)), [root]);
+  const release = (version: DemoVersion, percent: number): Promise<unknown> =>
+    publish(hub, actor, checkBundle(hub, signed(version)), percent);
   const online =
     ({ team }: Member) =>
     (): GeneratedInstall[] =>
@@ -79,5 +85,6 @@ export async function generateFleet({ hub, http, root, setDaysAgo }: Stage): Pro
 
   await signIn(hub, lead);
   const auditor = await signIn(hub, identityOf("Auditor", "audit"));
-  return { admin: actor.by, auditor: auditor.id, member: healthy(0).install.grant?.person ?? "" };
+  const people = { admin: actor.by, auditor: auditor.id, member: healthy(0).install.grant?.person ?? "" };
+  return { people, nextBundle: signed(4) };
 }

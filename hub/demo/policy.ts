@@ -1,8 +1,8 @@
 import { DAY_MS } from "../../system/clock.ts";
 import type { Hub } from "../hub.ts";
 
-/** The second version is near its end, and the third is on its way to replace it. */
-const DAYS_LEFT = { 1: 1, 2: 9, 3: 90 };
+/** The second version is near its end, the third is on its way to replace it, and the visitor may publish the fourth. */
+const DAYS_LEFT = { 1: 1, 2: 9, 3: 90, 4: 90 };
 
 export type DemoVersion = keyof typeof DAYS_LEFT;
 
@@ -22,9 +22,9 @@ export function demoPolicy({ config, keys }: Hub, version: DemoVersion, pools: R
     `[content]\nexclude = [".env*", "*.pem"${version > 1 ? ', "customers/**"' : ""}]\n`,
     '[[commands]]\nid = "tests"\nmatch = "npm test"\ndecision = "allow"\n',
     denial("no-force-push", "git push --force"),
-    denial("no-publish", "npm publish", "exception_secs = 14400\n"),
+    denial("no-publish", "npm publish", `exception_secs = ${version < 4 ? 14_400 : 28_800}\n`),
     denial("no-production", "kubectl delete", "exception_secs = 3600\n"),
-    denial("no-curl", "curl", observe),
+    denial("no-curl", "curl", version < 4 ? observe : ""),
     denial("no-global-installs", "npm install --global", observe),
     ...(version > 2 ? [denial("no-destroy", "terraform destroy")] : []),
     ...[...pools].map(

@@ -5,10 +5,10 @@ import { DAY_MS } from "../../system/clock.ts";
 const HOUR_MS = 3_600_000;
 const AGENTS = ["claude", "claude", "codex", "gemini", "opencode"];
 const MODELS = [
-  { model: "large", usdPerMillion: 9 },
-  { model: "medium", usdPerMillion: 3 },
-  { model: "medium", usdPerMillion: 3 },
-  { model: "small", usdPerMillion: 0.8 },
+  { model: "large-model", usdPerMillion: 9 },
+  { model: "medium-model", usdPerMillion: 3 },
+  { model: "medium-model", usdPerMillion: 3 },
+  { model: "small-model", usdPerMillion: 0.8 },
 ];
 const DENIED = [
   { rule: "no-force-push", command: "git push --force" },
@@ -46,7 +46,7 @@ export function generateWork(seed: string, team: string, from: number, to: numbe
       return {
         kind: "spend",
         ...work,
-        model: "small",
+        model: "small-model",
         requests: Math.ceil(tokens / 2000),
         tokens,
         usd: Math.round(tokens * 0.8) / 1e6,

@@ -12,10 +12,13 @@ import { readHead } from "../store/queries.ts";
 import type { PersonRow } from "../store/tables.ts";
 import { readCookie, refuseOtherSites } from "./access.ts";
 import type { Limits } from "./limits.ts";
-import { pageOptions, sendPage } from "./pages.ts";
+import { pageOptions, sendFailurePage, sendPage } from "./pages.ts";
 
 /** Enrolling takes a sign-in this recent, so that it renews the seat and reads the person's groups as they are now. */
 const FRESH_MS = 5 * 60_000;
+
+const CODE_FORM = html`<form class="stack"><label for="code">The code that <code>garrison enrol</code> printed</label>
+<input id="code" name="code" class="code" autocomplete="off" spellcheck="false" required autofocus><button class="primary">Continue</button></form>`;
 
 const codeQuery = z.object({ code: z.string().max(40).default("") });
 type WithCode = { Querystring: z.output<typeof codeQuery> };
@@ -37,14 +40,10 @@ async function signedInPerson(hub: Hub, request: FastifyRequest): Promise<Person
 export function addEnrolPage(app: FastifyInstance, hub: Hub, limits: Limits): void {
   app.get<WithCode>("/enrol", pageOptions(codeQuery), async (request, reply) => {
     const { code } = request.query;
-    if (code === "") {
-      const form = html`<form class="stack"><label for="code">The code that <code>garrison enrol</code> printed</label>
-<input id="code" name="code" class="code" autocomplete="off" spellcheck="false" required autofocus><button class="primary">Continue</button></form>`;
-      return sendPage(reply, "Enrol a machine", form);
-    }
+    if (code === "") return sendPage(reply, "Enrol a machine", CODE_FORM);
     await limits.anonymous(request, reply);
     const waiting = await findEnrolment(hub.db, code, hub.clock());
-    if (waiting?.confirmed_at !== null) throw codeEnded();
+    if (waiting?.confirmed_at !== null) return sendFailurePage(reply, codeEnded(), CODE_FORM);
     const here = `/enrol?code=${waiting.code}`;
     const person = await signedInPerson(hub, request);
     if (!person || hub.clock() - (person.signed_in_at ?? 0) > FRESH_MS) {

@@ -11,7 +11,7 @@ const DATABASE_TROUBLE =
 const LOST_CONNECTION =
   /^(Connection terminated|timeout exceeded when trying to connect|Client has encountered a connection error)/;
 
-export function isDatabaseTrouble(error: unknown): boolean {
+function isDatabaseTrouble(error: unknown): boolean {
   return DATABASE_TROUBLE.test(errorCode(error) ?? "") || LOST_CONNECTION.test(messageOf(error));
 }
 

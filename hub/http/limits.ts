@@ -13,7 +13,7 @@ const MAX_LARGE_BYTES = 128 * 1024 * 1024;
 const MAX_COUNTED_CALLERS = 200_000;
 
 /** A limit throws once a request has passed it. */
-export type Limit = (request: FastifyRequest, reply: FastifyReply) => Promise<void>;
+type Limit = (request: FastifyRequest, reply: FastifyReply) => Promise<void>;
 
 export interface Limits {
   /** This counts under the request's `rateKey`. */

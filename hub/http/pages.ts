@@ -1,6 +1,7 @@
 import type { FastifyReply } from "fastify";
 import type * as z from "zod";
 import { html, type Markup } from "../../system/html.ts";
+import type { HubFailure } from "../failure.ts";
 
 /** These options make a route a page for anyone's browser. Its failures are pages too. */
 export function pageOptions(querystring?: z.ZodType): object {
@@ -17,8 +18,10 @@ export function sendPage(reply: FastifyReply, title: string, content: Markup): F
   return reply.type("text/html; charset=utf-8").send(page.text);
 }
 
-/** Sends a failure's message, with what it has between backticks as code. */
-export function sendFailurePage(reply: FastifyReply, message: string): FastifyReply {
-  const parts = message.split("`").map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
-  return sendPage(reply, "That did not work", html`<p>${parts}</p><a class="button" href="/">Go to the console</a>`);
+const TO_CONSOLE = html`<a class="button" href="/">Go to the console</a>`;
+
+/** Sends a failure's message, with what it has between backticks as code, and a way to go on. */
+export function sendFailurePage(reply: FastifyReply, failure: HubFailure, next: Markup = TO_CONSOLE): FastifyReply {
+  const parts = failure.message.split("`").map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+  return sendPage(reply.status(failure.status), "That did not work", html`<p>${parts}</p>${next}`);
 }

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import swagger from "@fastify/swagger";
-import Fastify, { type FastifyInstance } from "fastify";
+import Fastify, { type FastifyInstance, type FastifyReply } from "fastify";
 import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from "fastify-type-provider-zod";
 import * as z from "zod";
 import { messageOf } from "../../system/errors.ts";
@@ -30,6 +30,8 @@ const HEADERS = {
   "referrer-policy": "same-origin",
   "cache-control": "no-store",
 };
+
+const BAD_ADDRESS = "This address is malformed, or a part of it is too long. Check that it was copied whole.";
 
 /** Builds the hub's HTTP server, which is not listening yet. */
 export async function buildServer(hub: Hub, consoleFolder: string | undefined): Promise<FastifyInstance> {
@@ -87,6 +89,9 @@ function createApp({ tls }: HubConfig): FastifyInstance {
     // Without TLS of its own the hub is on loopback, so only a proxy on this machine can name the caller's address.
     trustProxy: tls ? false : "loopback",
     routerOptions: { maxParamLength: 1000 },
+    // No hook runs for an address that the router cannot read.
+    frameworkErrors: (_: unknown, __: unknown, reply: FastifyReply): void =>
+      void sendFailure(reply.headers(HEADERS), new HubFailure("invalid", BAD_ADDRESS)),
   };
   if (!tls) return Fastify(options);
   const https = { cert: readBounded(tls.cert_file), key: readBounded(tls.key_file) };
@@ -110,11 +115,12 @@ function guardRoutes(app: FastifyInstance, hub: Hub, limits: Limits): void {
     request.rateKey = request.caller.token.id;
     await limits.perCaller(request, reply);
   });
-  app.setErrorHandler((error, request, reply) => {
-    const { status, code, message } = failureOf(error, request, hub.log);
-    reply.status(status);
-    const isPage = request.routeOptions.config.page ?? request.headers.accept?.startsWith("text/html");
-    if (isPage) return sendFailurePage(reply, message);
-    return reply.type("application/json").send({ error: { code, message } });
-  });
+  app.setErrorHandler((error, request, reply) => sendFailure(reply, failureOf(error, request, hub.log)));
+}
+
+function sendFailure(reply: FastifyReply, failure: HubFailure): FastifyReply {
+  const { routeOptions, headers } = reply.request;
+  if (routeOptions.config?.page ?? headers.accept?.startsWith("text/html")) return sendFailurePage(reply, failure);
+  const { status, code, message } = failure;
+  return reply.status(status).type("application/json").send({ error: { code, message } });
 }

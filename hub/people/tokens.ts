@@ -13,7 +13,7 @@ import { PERSON_NAME } from "./people.ts";
 type Issued = ReplyOf<"POST /api/tokens/api">;
 type TokenState = ReplyOf<"GET /api/tokens">["tokens"][number]["state"];
 
-export interface TokenRequest extends Partial<Pick<TokenRow, "role" | "team" | "uses_left" | "label">> {
+interface TokenRequest extends Partial<Pick<TokenRow, "role" | "team" | "uses_left" | "label">> {
   readonly kind: TokenRow["kind"];
   readonly person_id: string;
   readonly lifeSecs?: number | undefined;

@@ -20,3 +20,6 @@ export const CONSOLE_PAGES = [
 ] as const;
 
 export type ConsolePage = (typeof CONSOLE_PAGES)[number];
+
+/** In a demo's folder, this file holds the policy's next version, signed, with which to try publishing. */
+export const DEMO_BUNDLE = "next.bundle";

@@ -96,7 +96,8 @@ test("a session is of no use to another site", async () => {
 
 test("signing in stays within the hub and within one browser, and a provider's failure is named", async () => {
   const hub = await startTestHub({ oidc: true });
-  for (const next of ["//127.0.0.1:1/", "http://127.0.0.1:1/", "/\\127.0.0.1:1"])
+  const { host } = new URL(hub.provider.issuer);
+  for (const next of [`//${host}/`, `http://${host}/`, `/\\${host}`])
     expect((await browserOf("dev").open(`${hub.url}/signin?next=${encodeURIComponent(next)}`)).url).toBe(`${hub.url}/`);
   const begun = await fetch(`${hub.url}/signin`, { redirect: "manual" });
   expect((await browserOf("dev").open(begun.headers.get("location"))).text).toContain("began in another browser");

@@ -88,7 +88,7 @@ test("the console is compressed and cached, and every page and failure has the s
     expect(await script.text()).toBe(readFileSync("dist/console/main.js", "utf8"));
     expect((await get("/console/main.js", { "if-none-match": script.headers.get("etag") })).status).toBe(304);
   }
-  for (const path of ["/", "/installs/any", "/enrol", "/signin/link", "/nowhere", "/api/me"]) {
+  for (const path of ["/", "/installs/any", "/enrol", "/signin/link", "/nowhere", "/installs/%E0", "/api/me"]) {
     const { headers } = await get(path, { accept: "text/html" });
     expect(Object.fromEntries(headers), path).toMatchObject({
       "content-type": "text/html; charset=utf-8",
@@ -211,6 +211,12 @@ test("the demo shows every state, says that it is generated, and leaves nothing 
     const { loans } = await get(`/api/loans?team=${team}`);
     expect(loans.filter(({ outstandingUsd }) => outstandingUsd < -0.01)).toEqual([]);
   }
+  const upload = {
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ bundle: readFileSync(join(dir, "next.bundle"), "utf8") }),
+  };
+  const { difference } = JSON.parse((await browser.post(`${url}/api/policies/preview`, upload)).text);
+  expect(difference.changes.map(({ effect }) => effect).sort()).toEqual(["loosens", "tightens"]);
   demo.kill("SIGINT");
   expect([(await once(demo, "exit"))[0], existsSync(dir)]).toEqual([0, false]);
 });

@@ -174,16 +174,18 @@ test("an admin searches, decides, rolls out and revokes by keyboard, and is told
   await check();
   await press("Try again");
   await see("Admin One");
-  await visit("/installs?state=nonsense");
+  await visit("/installs/?state=nonsense");
   await see("Clear the filters");
+  await visit("/spend?to=2020-01-15");
+  await see("Nothing to break down");
   hub.skewMs = 9 * 3_600_000;
   await page.getByRole("link", { name: "Overview" }).press("Enter");
   await see("your session has ended");
 });
 
-test("a new hub leads to the first policy, real daemons enrol, and their evidence verifies as the page says", async () => {
+test("a new hub has helpful empty pages, and its first steps make a policy of the one that `garrison init` writes", async () => {
   const hub = await startTestHub({ oidc: true, policy: false });
-  const { page, visit, check, press, confirm, upload, see } = await openTab(hub);
+  const { page, visit, check, press, confirm, follow, upload, see } = await openTab(hub);
   for (const [path, text] of Object.entries({
     [hub.adminLink]: "Set up this hub",
     "/installs": "No installs yet",
@@ -204,16 +206,31 @@ test("a new hub leads to the first policy, real daemons enrol, and their evidenc
   }
   await upload(hub.root.privateKey.export({ type: "pkcs8", format: "pem" }));
   await see("it was not sent");
-  await upload(hub.sign(hub.policy()));
+
+  const lead = await makeRig();
+  const starter = readFileSync(/\S+policy\.toml/.exec((await lead.cli("init")).stdout)[0], "utf8");
+  await visit("/");
+  const [end, table] = await page.locator("pre").allTextContents();
+  await follow("Upload the bundle");
+  await upload(hub.sign(`${starter.replace(/^version.*/m, `$&\n${end}`)}\n${table}`));
   await see("Nothing is published yet");
   await check();
   await confirm("Publish");
+  await press("Add an install");
+  await press("Make a token");
+  await see("Copy this token now");
+});
+
+test("real daemons enrol by token and by code, and their evidence verifies as the page says", async () => {
+  const hub = await startTestHub({ oidc: true });
+  const [machine, laptop] = [await makeRig(), await makeRig()];
+  const { page, visit, check, press, confirm, see } = await openTab(hub);
+  await visit(hub.adminLink);
   await press("Add an install");
   await check();
   await press("Make a token");
   await see("Copy this token now");
   const [token, command] = await page.getByRole("dialog").locator("pre").allTextContents();
-  const [machine, laptop] = [await makeRig(), await makeRig()];
   machine.write("token.txt", token);
   expect(await machine.cli(...command.split(" ").slice(1))).toMatchObject({ code: 0 });
   await press("Done");
@@ -226,6 +243,10 @@ test("a new hub leads to the first policy, real daemons enrol, and their evidenc
   );
   const member = await openTab(hub, "dev");
   await member.visit("/enrol");
+  await member.check();
+  await member.page.getByRole("textbox").fill("mistyped");
+  await member.press("Continue");
+  await member.see("That code is unknown");
   await member.check();
   await member.page.getByRole("textbox").fill(code);
   await member.press("Continue");

@@ -69,6 +69,7 @@ function Newest({ policy, spread }: { policy: Policy; spread: Policies["spread"]
           </div>
           <p class="muted">
             It {expired ? "expired" : "expires"} <Time at={expires} />.{" "}
+            {policy.percent < 100 && "Installs are picked by their ids, so a small fleet's share is rough. "}
             <a href={`/policy/${version}`}>See what it changed</a>.
           </p>
         </div>

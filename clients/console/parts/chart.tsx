@@ -11,7 +11,7 @@ const HEIGHT = 190;
 /** The API gives at most this many rows at once. */
 export const MAX_DAYS = 500;
 
-export interface Series<Row> {
+interface Series<Row> {
   readonly label: string;
   /** This names a colour of the style sheet. */
   readonly colour: "spent" | "refused" | "observed";

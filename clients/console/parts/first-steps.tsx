@@ -11,7 +11,7 @@ export const SIGN_COMMAND = "garrison policy sign policy.toml --key root.key --o
 /** Leads the admin of a new hub to its first policy and its first install. */
 export function FirstSteps({ hasPolicy }: { hasPolicy: boolean }): VNode {
   const { hub, isAdmin } = useMe();
-  const top = `version = 1\nexpires = ${dayOf(Date.now() + 90 * DAY_MS)}T00:00:00Z`;
+  const end = `expires = ${dayOf(Date.now() + 90 * DAY_MS)}T00:00:00Z`;
   return (
     <ol class="steps">
       <li class="card">
@@ -22,10 +22,10 @@ export function FirstSteps({ hasPolicy }: { hasPolicy: boolean }): VNode {
         {!hasPolicy && (
           <>
             <p>
-              The policy says what every install may do. <code>garrison init</code> writes one to start from. At its
-              top, set a version and an end:
+              The policy says what every install may do. <code>garrison init</code> writes one to start from. Give it an
+              end, on the line after its <code>version</code>:
             </p>
-            <Copyable what="the version and the end" text={top} />
+            <Copyable what="the end" text={end} />
             <p>Name this hub at the bottom:</p>
             <Copyable what="the hub's table" text={`[hub]\nurl = "${hub.url}"\nkeys = ${JSON.stringify(hub.keys)}`} />
             <p>Sign it where you keep the root key. That key never comes to the hub.</p>

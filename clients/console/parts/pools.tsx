@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { count } from "../../../system/text.ts";
 import { money, monthName, named, percent } from "../format.ts";
 import { useLoad } from "../load.ts";
-import { wholeMonth } from "../period.ts";
+import { thisMonth, wholeMonth } from "../period.ts";
 import { link } from "../router.ts";
 import { Section } from "./page.tsx";
 import { Badge, Empty, Loaded } from "./states.tsx";
@@ -12,11 +12,12 @@ import { Meter } from "./values.tsx";
 /** Shows the pools of the month that `day` is in. */
 export function Pools({ day, team }: { day: string; team: string | undefined }): VNode {
   const month = /^\d{4}-(0[1-9]|1[0-2])/.exec(day)?.[0];
+  const about =
+    month && !thisMonth().from.startsWith(month)
+      ? "Each pool has the size that the newest policy gives it, which may differ from its size in that month."
+      : "The hub lends each install part of its team's pool. What is lent may already be spent on a machine that has not reported.";
   return (
-    <Section
-      title={month ? `Pools in ${monthName(month)}` : "Pools"}
-      about="The hub lends each install part of its team's pool. What is lent may already be spent on a machine that has not reported."
-    >
+    <Section title={month ? `Pools in ${monthName(month)}` : "Pools"} about={about}>
       <Loaded from={useLoad("GET /api/pools", { query: { month } })}>
         {({ month, pools }) => {
           const rows = pools.filter((pool) => team === undefined || pool.team === team);

@@ -4,6 +4,12 @@ import { type Load, reload } from "../load.ts";
 
 export type Tone = "good" | "warn" | "bad" | "info" | "plain";
 
+/** These are the titles, by status, of the failures that trying again cannot mend. */
+const LASTING_FAILURES: Readonly<Record<number, string>> = {
+  400: "This page's address has a mistake",
+  404: "This is not here",
+};
+
 /** Shows that something is loading, why it could not be loaded, or else the thing itself. */
 export function Loaded<Data>({
   from: { data, error, stale },
@@ -27,22 +33,22 @@ export function Loaded<Data>({
         <i />
       </div>
     );
+  const lasting = LASTING_FAILURES[error.status];
   return (
     <div class="empty" role="alert">
-      <strong>{error.status === 404 ? "This is not here" : "This could not be loaded"}</strong>
+      <strong>{lasting ?? "This could not be loaded"}</strong>
       <p>
         <Message text={error.message} />
       </p>
-      {error.status === 400 && location.search ? (
+      {error.status === 400 && location.search && (
         <a class="button" href={location.pathname}>
           Clear the filters
         </a>
-      ) : (
-        error.status !== 404 && (
-          <button type="button" onClick={reload}>
-            Try again
-          </button>
-        )
+      )}
+      {!lasting && (
+        <button type="button" onClick={reload}>
+          Try again
+        </button>
       )}
     </div>
   );

@@ -2,9 +2,9 @@ import type { ComponentChildren, VNode } from "preact";
 import { grouped } from "../../../system/text.ts";
 import { here, type Query, useQuery } from "../router.ts";
 
-export const PAGE_SIZE = 50;
+const PAGE_SIZE = 50;
 
-export interface Column<Row> {
+interface Column<Row> {
   readonly head: string;
   readonly cell: (row: Row) => ComponentChildren;
   /** This is the API's name for sorting by the column. */

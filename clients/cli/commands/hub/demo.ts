@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { DEMO_BUNDLE } from "../../../../protocol/hub/console.ts";
 import { UsageError } from "../../../../system/exit.ts";
 import { defineCommand, JSON_FLAG, type OptionsOf, withAction } from "../../command.ts";
 import { loadHub, withHubFiles } from "../../hub/load.ts";
@@ -26,6 +28,9 @@ async function run(options: Options): Promise<number> {
           ["  Auditor", ready.links.auditor],
           ["  Member", ready.links.member],
         ]),
+        "",
+        "To try publishing, upload this signed policy on the Policy page:",
+        `  ${join(ready.dir, DEMO_BUNDLE)}`,
         "",
         "A browser holds one role at a time. Ctrl-C stops the demo, and deletes all of it.",
       ].join("\n"),
