@@ -27,7 +27,7 @@ import { Controls } from "./controls.ts";
 import { toUserMessage } from "./history.ts";
 import { SessionRecord } from "./record.ts";
 import { failureRemark, keepingNotices } from "./remarks.ts";
-import { endingRemark } from "./replay.ts";
+import { endingRemark, STOPPED } from "./replay.ts";
 import { TaskSlot } from "./task-slot.ts";
 import { Turn, type TurnDependencies } from "./turn.ts";
 import { abandonedEntry } from "./turn-entry.ts";
@@ -41,6 +41,8 @@ export interface ActorDependencies extends TurnDependencies, ChoicesDependencies
 export class Actor {
   readonly session: Session;
   readonly controls: Controls;
+  /** This is set once the daemon is stopping. */
+  stopping = false;
   readonly #choices: Choices;
   readonly #deps: ActorDependencies;
   readonly #record: SessionRecord;
@@ -227,7 +229,8 @@ export class Actor {
     return this.#slot.run(cancelled, async (signal) => {
       try {
         const result = await task(signal);
-        const ending = endingRemark(result.stopReason);
+        const stopped = this.stopping && result.stopReason === "cancelled";
+        const ending = stopped ? STOPPED : endingRemark(result.stopReason);
         if (ending) this.#record.remark(ending);
         return result;
       } catch (error) {

@@ -154,9 +154,10 @@ export class Sessions {
     for (const { actor } of this.#open.values()) void actor.cancel(reason);
   }
 
-  /** Releases the sessions of one client, or of all. */
+  /** Releases the sessions of one client, or all of them when the daemon stops. */
   async releaseAll(client?: Client): Promise<void> {
     const held = [...this.#open].filter(([, { holder }]) => client === undefined || holder === client);
+    if (client === undefined) for (const [, { actor }] of held) actor.stopping = true;
     await Promise.all(held.map(([id]) => this.release(id)));
   }
 

@@ -12,6 +12,11 @@ import { deltaUpdate, goesOn, planUpdate, UNKNOWN_OUTCOME, usersParts } from "./
 const PAGE = 100;
 const CANCELLED = endingRemark("cancelled");
 
+/** This is kept for a turn that the daemon's own stop or restart cancelled. */
+export const STOPPED: Remark = {
+  notice: { severity: "info", prominent: true, text: "Cancelled, because Garrison was stopped." },
+};
+
 /** Returns what a chat said of the way in which a turn ended, if it said anything. */
 export function endingRemark(stop: StopReason): Remark | undefined {
   const text = STOP_MESSAGES[stop];
@@ -22,12 +27,15 @@ export function endingRemark(stop: StopReason): Remark | undefined {
 export function* replay(sessionId: string, turnRows: TurnRows, remarks: RemarkRows): Generator<Remark> {
   const wrapped = (updates: readonly SessionUpdate[]): Remark[] => updates.map((update) => ({ update }));
   let unanswered: ToolCall[] = [];
+  let unbegun: UserMessage | undefined;
   let pending = remarks.after(sessionId, 0);
   for (let page = turnRows.messages(sessionId, 0, PAGE); page.length > 0; ) {
     for (const { id, message } of page) {
-      // A restart cancels a turn, but the user saw only that it went on.
-      yield* goesOn(message)
-        ? [...pending.filter((each) => !isDeepStrictEqual(each, CANCELLED)), { notice: GOING_ON }]
+      // A restart cancels a turn, but the user saw only that it went on. If the model had not begun, the client sent the
+      // same prompt again.
+      const resent = isDeepStrictEqual(pending.at(-1), STOPPED) && isDeepStrictEqual(message, unbegun);
+      yield* resent || goesOn(message)
+        ? [...pending.filter((each) => !isCancellation(each)), { notice: GOING_ON }]
         : pending;
       if (message.role === "tool") {
         const call = unanswered.shift();
@@ -35,7 +43,9 @@ export function* replay(sessionId: string, turnRows: TurnRows, remarks: RemarkRo
         yield* wrapped([...shown.flatMap(callUpdates), ...(message.plan ? [planUpdate(message.plan)] : [])]);
       } else {
         unanswered = message.role === "assistant" ? [...(message.calls ?? [])] : [];
-        yield* wrapped(message.role === "user" ? promptUpdates(message) : answerUpdates(message));
+        if (!resent) yield* wrapped(message.role === "user" ? promptUpdates(message) : answerUpdates(message));
+        if (message.role === "user" && !message.aside) unbegun = message;
+        else if (message.role === "assistant" && (message.text || message.calls)) unbegun = undefined;
       }
       pending = remarks.after(sessionId, id);
     }
@@ -50,6 +60,10 @@ export function* replay(sessionId: string, turnRows: TurnRows, remarks: RemarkRo
     yield* wrapped(
       callUpdates(recalled(started, { role: "tool", callId: started.id, text: UNKNOWN_OUTCOME, failed: true })),
     );
+}
+
+function isCancellation(remark: Remark): boolean {
+  return [CANCELLED, STOPPED].some((each) => isDeepStrictEqual(each, remark));
 }
 
 function promptUpdates(message: UserMessage): SessionUpdate[] {

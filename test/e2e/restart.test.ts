@@ -32,6 +32,9 @@ test("an editor's agent outlives restarts, between turns and during one, and is 
   expect(prompts(rig.model.requests[2]).join()).toMatch(/FIRST.*SECOND/s);
   expect(client.said()).toBe("One.\n\n[Garrison] Garrison was restarted, and the turn goes on.\n\nTwo.");
   expect((await client.call("_garrison/status")).pid).toBe(json.pid);
+  const loaded = await rig.session({ load: session.id });
+  expect(loaded.client.said("user_message_chunk")).toBe("FIRSTSECOND");
+  expect(loaded.client.said()).toBe(client.said());
   client.end();
   expect(await once(child, "exit")).toEqual([0, null]);
 });

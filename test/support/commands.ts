@@ -7,3 +7,9 @@ export async function answerTo({ client, prompt }, text) {
 }
 
 export const lastSent = (model) => model.requests.at(-1).raw;
+
+/** Gives `adjustGates` a last gate, which waits for `act` in each admission of a turn, and then passes. */
+export const duringAdmission = (act) => (gates) => [
+  ...gates,
+  { ...gates[0], turn: () => Promise.resolve(act()).then(() => "pass") },
+];

@@ -99,6 +99,7 @@ class Chat {
 
   async #take(text: string): Promise<void> {
     const command = slashCommandIn(text);
+    if (command?.name === "exit") throw new UsageError("Nothing was sent, because /exit takes nothing after it.");
     const unknown = await this.#state.unknownCommand(text, allCommands());
     if (unknown) throw new UsageError(`${unknown} To send it as a prompt, press Up and put a word before it.`);
     const prompt: ContentBlock[] = [{ type: "text", text }, ...attachmentsOf(text, process.cwd())];

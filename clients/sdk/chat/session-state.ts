@@ -50,6 +50,8 @@ export class SessionState {
     for (let waited = 0; !this.commands && waited < COMMANDS_WAIT_MS; waited += POLL_MS) await sleep(POLL_MS);
     const names = [...(this.commands ?? []), ...own].map((each) => each.name);
     if (names.includes(name)) return undefined;
+    if (this.commands && !names.includes("help"))
+      return `The running daemon is too old to know /${name}, so nothing was sent. Run \`garrison restart\`, and open the chat again.`;
     // Other agents' commands are no slips of the finger: /init is not meant for /exit.
     const nearest = closest(
       name,

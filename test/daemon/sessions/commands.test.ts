@@ -1,7 +1,10 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { GarrisonClient, slashCommandIn } from "../../../clients/sdk/index.ts";
 import { approving, call, calling, mcpConfig, results, rule } from "../../support/agent.ts";
-import { answerTo, lastSent } from "../../support/commands.ts";
+import { answerTo, duringAdmission, lastSent } from "../../support/commands.ts";
+import { prose, startExcluding } from "../../support/excluded.ts";
 import { startMockModel } from "../../support/mock-model.ts";
 import { providerConfig, startRig, TOKEN } from "../../support/rig.ts";
 
@@ -34,6 +37,7 @@ test("the cost is the session's, and outlasts /clear, /model and a restart, as t
   const { rig, model, session } = await startRig();
   await rig.install(rig.policy(PRICED));
   model.answer(paid("ok"));
+  await session.prompt("/mode read only");
   await session.prompt("remember the kumquat");
   await session.prompt();
   const usage = (client) => client.updates("usage_update").map(({ used, cost }) => [used, cost.amount]);
@@ -55,6 +59,7 @@ test("the cost is the session's, and outlasts /clear, /model and a restart, as t
   await rig.restart();
   const loaded = await rig.session({ load: session.id });
   expect(usage(loaded.client)).toEqual([[0, 0.4]]);
+  expect(loaded.opened.modes.currentModeId).toBe("read_only");
   expect(await answerTo(loaded, "/cost")).toBe(
     "- Cost: $0.4000\n- Tokens: 200 in, 100 out\n- Model: `mock/large`\n- Context: 0 of 32,768 tokens (0%)",
   );
@@ -99,7 +104,9 @@ test("/compact is filtered, charged and sealed, and one that fails loses nothing
   expect(rig.leaks()).not.toContain(TOKEN);
 
   await rig.install('name = "acme"\nversion = 2\n');
+  const started = rig.trail("turn_started").length;
   expect((await session.prompt("/compact")).error.data.decision).toBe("policy");
+  expect(rig.trail("turn_started")).toHaveLength(started);
 });
 
 test("only approved models are offered and taken, and none stands in for a chosen one", async () => {
@@ -229,4 +236,89 @@ test("a summary that is blank or refused is not used", async () => {
     model.answer(reply);
     expect((await session.prompt("/compact")).error.message).toMatch(/no summary/);
   }
+});
+
+test("/clear and /model do not lift the session's cap", async () => {
+  const { rig, model, session } = await startRig();
+  await rig.install(rig.policy(`${PRICED}\n[budget]\ntokens_per_session = 50_000`));
+  model.queue({ text: "ok", usage: { input: 20_000, output: 30_000 } });
+  await session.prompt();
+  for (const command of ["/clear", "/model large"]) {
+    await answerTo(session, command);
+    expect((await session.prompt()).error.data.decision).toBe("budget");
+  }
+  expect(model.requests).toHaveLength(1);
+});
+
+test("/clear drops a summary too, and starts from the instructions as they are now", async () => {
+  const { rig, model, session } = await startRig();
+  rig.write("AGENTS.md", "rule-old");
+  model.queue("ok", "They like quince.");
+  for (const text of ["Hello", "/compact", "Hello"]) await session.prompt(text);
+  expect(lastSent(model)).toMatch(/rule-old.*quince/s);
+  rig.write("AGENTS.md", "rule-new");
+  for (const text of ["/clear", "Hello"]) await session.prompt(text);
+  expect(lastSent(model)).toContain("rule-new");
+  expect(lastSent(model)).not.toMatch(/rule-old|quince/);
+});
+
+test("/compact sends nothing of a file that has been excluded since", async () => {
+  const { rig, session, sent } = await startExcluding();
+  rig.write("notes.txt", prose("okapi"));
+  const attachment = { type: "resource", resource: { uri: rig.uri("short.txt"), text: "kumquat" } };
+  await session.prompt([{ type: "text", text: prose("okapi") }, attachment]);
+  expect(sent()).toMatch(/okapi.*kumquat/s);
+  await rig.install(rig.policy('[content]\nexclude = ["*.txt"]', { version: 2 }));
+  expect(await answerTo(session, "/compact")).toContain("is summarised");
+  expect(sent()).not.toMatch(/okapi|kumquat/);
+});
+
+test("accept-edits beats neither a route that asks, nor a rule that arrives just before the edit runs", async () => {
+  let act = () => {};
+  const { rig, model, session } = await startRig({ adjustGates: duringAdmission(() => act()) });
+  const asked = approving(session.client, "reject_once");
+  await session.prompt("/mode accept edits");
+  act = () => {
+    if (rig.trail("tool").length === 0) return undefined;
+    act = () => {};
+    return rig.install(rig.policy(rule("tools", "write_file", "ask")));
+  };
+  model.queue(write("a.txt"), "ok");
+  await session.prompt();
+  expect(results(model)[0]).toContain("now needs approval");
+
+  const route =
+    '[[routes]]\nid = "docs"\nsubject = "docs"\ncapability = "write"\nto = "mcp__wiki__write"\nwhen_unavailable = "ask"\ntool = "write_file"';
+  expect(await rig.install(rig.policy(route, { version: 2 }))).toMatchObject({ installed: true });
+  model.queue(write("a.txt"), "ok");
+  await session.prompt();
+  expect(asked).toHaveLength(1);
+  expect(existsSync(join(rig.project, "a.txt"))).toBe(false);
+});
+
+test("read-only refuses an MCP tool, and still lets the model stop a command", async () => {
+  const { rig, model, session } = await startRig({
+    config: (url) => providerConfig(url) + mcpConfig("ops", [{ name: "ping" }]),
+  });
+  await rig.install(rig.policy(rule("tools", "*", "allow")));
+  await session.prompt("/mode read only");
+  model.queue(calling(call("mcp__ops__ping"), call("stop_command", { id: 1 })));
+  await session.prompt();
+  expect(results(model).map((text) => text.includes("read-only mode"))).toEqual([true, false]);
+});
+
+test("a rejection's reason is cut, is shown redacted, and counts only as text", async () => {
+  const { rig, model } = await startRig();
+  const client = await GarrisonClient.connect({ env: rig.env });
+  const reasons = [`${TOKEN} ${"why ".repeat(2000)}`, 7];
+  const updates = [];
+  model.queue(write("a.txt"), write("b.txt"), "ok");
+  await client.prompt(await client.newSession(rig.project), "go", {
+    onUpdate: (update) => updates.push(update),
+    onPermission: () => ({ optionId: "reject_once", reason: reasons.shift() }),
+  });
+  expect(results(model)[0].length).toBeLessThan(4300);
+  expect(JSON.stringify(updates)).not.toContain(TOKEN);
+  expect(rig.trail("tool").map(({ decidedBy }) => decidedBy)).toEqual(["user", "user"]);
+  client.close();
 });

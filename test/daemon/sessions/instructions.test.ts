@@ -1,5 +1,5 @@
 import { symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { call, calling } from "../../support/agent.ts";
 import { lastSent } from "../../support/commands.ts";
@@ -34,4 +34,13 @@ test("the model gets CLAUDE.md and AGENTS.md, once each, and a folder's when it 
   await rig.install(rig.policy('[content]\nexclude = ["web/src/CLAUDE.md"]'));
   await session.prompt();
   expect(rules()).toEqual(["rule-agents", "rule-claude", "rule-web"]);
+});
+
+test("only the latest 200 folders give instructions", async () => {
+  const { rig, model, session } = await startRig();
+  const deep = `${"d/".repeat(200)}a.js`;
+  for (const path of ["early/AGENTS.md", deep]) rig.write(path, "rule-early");
+  model.queue(calling(call("list_directory", { path: "early" }), call("list_directory", { path: dirname(deep) })));
+  await session.prompt();
+  expect(lastSent(model)).not.toContain("rule-early");
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { failureRemark } from "../../../daemon/sessions/remarks.ts";
 import { approving, call, calling, mcpConfig, rule } from "../../support/agent.ts";
 import { answerTo } from "../../support/commands.ts";
 import { makeRig, providerConfig, startRig } from "../../support/rig.ts";
@@ -128,6 +129,7 @@ test("neither a loaded session nor /undo shows what the model got in place of an
   await session.prompt([{ type: "text", text: "Look" }, attachment]);
   const loaded = await rig.session({ load: session.id });
   expect(loaded.client.said("user_message_chunk")).toBe("Look");
+  expect(loaded.client.said()).toContain("An attachment was left out.");
   expect(await answerTo(loaded, "/undo")).toContain("the turn `Look`");
 });
 
@@ -152,4 +154,19 @@ test("a session keeps only its newest diffs, and an older call says so", async (
     title: "Create a",
     content: [{ content: { text: "This diff is no longer kept." } }],
   });
+});
+
+test("a prompt that the user cancelled and sent again is shown twice, as it was live", async () => {
+  const { rig, model, session } = await startRig();
+  model.queue({ hang: true });
+  const turn = session.prompt("AGAIN");
+  await model.waitForRequests(1);
+  session.cancel();
+  await turn;
+  await session.prompt("AGAIN");
+  expect((await rig.session({ load: session.id })).client.said("user_message_chunk")).toBe("AGAINAGAIN");
+});
+
+test("a loaded session is not given the words of a bug, which the live one was spared", () => {
+  expect(failureRemark(new TypeError("x.y is not a function")).notice.text).toBe("Garrison failed here.");
 });

@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { call, calling, mcpConfig, rule } from "../../support/agent.ts";
-import { answerTo, lastSent } from "../../support/commands.ts";
-import { providerConfig, startRig } from "../../support/rig.ts";
+import { approving, call, calling, mcpConfig, rule } from "../../support/agent.ts";
+import { answerTo, duringAdmission, lastSent } from "../../support/commands.ts";
+import { providerConfig, startRig, TOKEN } from "../../support/rig.ts";
 
 const edit = (path, old, text) => call("edit_file", { path, old, new: text });
 const ALLOW = rule("tools", "*", "allow");
@@ -54,6 +54,7 @@ test("/undo restores bytes, modes, names and folders after a restart, turn by tu
   expect(await answerTo(loaded, "/diff")).toMatch(/no changes/);
   await loaded.prompt();
   expect(lastSent(model)).toContain("The user has undone your edits");
+  expect((await rig.session({ load: session.id })).client.said("user_message_chunk")).not.toContain("undone");
 });
 
 test("/undo leaves a file that has changed since or meanwhile, and names what it cannot undo", async () => {
@@ -104,6 +105,7 @@ test("/undo and /diff obey the gates, the rules and the exclusions as they are n
     { tool: "undo", rule: "deny write_file" },
     { tool: "undo", rule: "vault/" },
   ]);
+  expect(rig.trail("tool_result").filter(({ tool }) => tool === "undo")).toMatchObject([{ outcome: "failed" }]);
 });
 
 test("erasing a session erases its copies of files, its diffs and its commands", async () => {
@@ -115,4 +117,39 @@ test("erasing a session erases its copies of files, its diffs and its commands",
   expect(stored()).toContain("kumquat-original");
   await rig.call("session/delete", { sessionId: session.id });
   expect(stored()).not.toContain("kumquat-original");
+});
+
+test("a deny that arrives while an undo is being admitted wins", async () => {
+  const acts = [];
+  const { rig, session, turn, read } = await editing({ adjustGates: duringAdmission(() => acts.shift()?.()) });
+  rig.write("a", "one\n");
+  await turn(edit("a", "one", "two"));
+  acts.push(() => rig.install(rig.policy(rule("tools", "edit_file", "deny"), { version: 2 })));
+  expect(await answerTo(session, "/undo")).toContain("now denies");
+  expect(read("a")).toBe("two\n");
+});
+
+test("/undo does not rewrite a file that was put back by hand, name a call that never ran, or seal a secret", async () => {
+  const { rig, session, turn, read } = await editing({
+    config: (url) => providerConfig(url) + mcpConfig("ops", [{ name: "ping" }]),
+  });
+  await rig.install(rig.policy("", { version: 2 }));
+  approving(session.client, "allow_once", "reject_once");
+  rig.write(TOKEN, "one\n");
+  await turn(edit(TOKEN, "one", "two"), call("mcp__ops__ping"));
+  rig.write(TOKEN, "one\r\n");
+  expect(await answerTo(session, "/undo")).not.toContain("ping");
+  expect(read(TOKEN)).toBe("one\r\n");
+  expect(JSON.stringify(rig.trail())).not.toContain(TOKEN);
+});
+
+test("/diff names a change that is too large, and the oldest turn's copies go when there are too many", async () => {
+  const { rig, session, turn } = await editing();
+  rig.write("a", `one ${"x".repeat(150_000)}\n`);
+  await turn(edit("a", "one", "two"));
+  expect(await answerTo(session, "/diff")).toBe("Not shown:\n\n- `a`: Its changes are too large to show.");
+  const database = rig.database();
+  database.exec("UPDATE effects SET original = zeroblob(65 * 1024 * 1024)");
+  await turn(call("write_file", { path: "b", content: "b\n" }));
+  expect(database.prepare("SELECT path FROM effects").pluck().all()).toEqual([join(rig.project, "b")]);
 });

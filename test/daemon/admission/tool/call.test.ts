@@ -29,6 +29,19 @@ test("always covers that file in that session, for every editing tool, and never
   expect(readFileSync(join(rig.project, "a"), "utf8")).toBe("y");
 });
 
+test("always is not stored, so the user is asked again after a restart", async () => {
+  const { rig, model, session } = await startRig();
+  approving(session.client, "allow_always");
+  model.queue(calling(write("a")));
+  await session.prompt();
+  await rig.restart();
+  const loaded = await rig.session({ load: session.id });
+  approving(loaded.client, "reject_once");
+  model.queue(calling(write("a")));
+  await loaded.prompt();
+  expect(decisions(rig)).toEqual(["allow user", "deny user"]);
+});
+
 test("no answer in time is a refusal, and the request is withdrawn", async () => {
   const { rig, model, session } = await startRig({
     config: (url) => `${providerConfig(url)}[turns]\napproval_timeout_secs = 1`,

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { GarrisonClient } from "../../../../clients/sdk/index.ts";
@@ -20,7 +20,8 @@ async function withEditor({ fs = BOTH, policy = ALLOW, relayed = false, config }
   const client = await (relay ? new WireClient(relay.stdout, relay.stdin) : await rig.dial()).initialize({ fs });
   const cwd = join(rig.user, "linked");
   symlinkSync(rig.project, cwd);
-  const editor = { unsaved: new Map(), asked: [], refuses: new Set(), ignores: new Set() };
+  const editor = { unsaved: new Map(), asked: [], refuses: new Set(), ignores: new Set(), answers: new Map() };
+  editor.save = writeFileSync;
   void (async () => {
     for (let from = 0; ; ) {
       const request = await client.waitFor(({ method }) => method?.startsWith("fs/"), from);
@@ -29,12 +30,14 @@ async function withEditor({ fs = BOTH, policy = ALLOW, relayed = false, config }
       const name = params.path.replace(`${cwd}/`, "");
       editor.asked.push(`${method.slice(3, -10)} ${name}`);
       if (editor.ignores.has(name)) continue;
-      if (params.content === undefined)
+      if (editor.answers.has(name))
+        client.write(`${JSON.stringify({ jsonrpc: "2.0", id, ...editor.answers.get(name) })}\n`);
+      else if (params.content === undefined)
         client.send({ id, result: { content: editor.unsaved.get(name) ?? readFileSync(params.path, "utf8") } }, method);
       else if (editor.refuses.has(name)) client.send({ id, error: { code: -32603, message: "It is locked" } });
       else {
         editor.unsaved.delete(name);
-        writeFileSync(params.path, params.content);
+        editor.save(params.path, params.content);
         client.send({ id, result: {} }, method);
       }
     }
@@ -114,10 +117,11 @@ test("nothing is changed on the disk alone under unsaved changes, which the next
     ),
   ).toEqual([expect.stringContaining("unsaved changes"), expect.stringContaining("unsaved changes"), "Updated b."]);
   expect(["a", "b"].map(read)).toEqual(["one\n", "two\n"]);
+  expect(editor.asked).not.toContain("write b");
 });
 
 test("encodings, marks and line ends survive an editor that knows only UTF-8, as does a file too large for it", async () => {
-  const { rig, session, turn, read } = await withEditor();
+  const { rig, session, editor, turn, read } = await withEditor();
   const forms = (word) => ({
     latin: Buffer.from(`caf\xe9 ${word}\n`, "latin1"),
     wide: Buffer.from(`\uFEFF${word}\r\n`, "utf16le"),
@@ -129,6 +133,7 @@ test("encodings, marks and line ends survive an editor that knows only UTF-8, as
   for (const [path, bytes] of Object.entries(forms("two")))
     expect(read(path) === bytes.toString("latin1"), path).toBe(true);
   expect(session.client.updates("tool_call_update").at(-1).content.at(-1).content.text).toContain("reload it");
+  expect(editor.asked).not.toContain("read large");
 });
 
 test("the SDK offers an editor's buffers, and the disk stands in for a file that the editor does not hold", async () => {
@@ -164,4 +169,51 @@ test.each([
   await (await rig.session({ client })).prompt();
   expect(["a", "b"].map((name) => readFileSync(join(rig.project, name), "utf8"))).toEqual(["two\n", "new\n"]);
   expect(client.said().includes("so Garrison uses the disk")).toBe(warned);
+});
+
+test("/undo takes back an edit that the editor formatted, and a file keeps its mode through a move", async () => {
+  const { rig, session, editor, turn, read } = await withEditor();
+  rig.write("a", "one\n");
+  chmodSync(rig.write("run.sh", "echo\n"), 0o755);
+  editor.save = (path, text) => writeFileSync(path, text.replace("two", "two;"));
+  await turn(edit("a", "one", "two"), call("apply_patch", { patch: "--- a/run.sh\n+++ b/go.sh\n@@\n-echo\n+true\n" }));
+  expect([read("a"), statSync(join(rig.project, "go.sh")).mode & 0o777]).toEqual(["two;\n", 0o755]);
+  await session.prompt("/undo");
+  expect(read("a")).toBe("one\n");
+});
+
+test("an editor gets no part of a patch that deletes unsaved changes", async () => {
+  const { rig, editor, turn } = await withEditor();
+  for (const path of ["a", "b"]) rig.write(path, "one\n");
+  editor.unsaved.set("b", "one\ntyped\n");
+  const patch = "--- a/a\n+++ b/a\n@@\n-one\n+two\n--- a/b\n+++ /dev/null\n";
+  expect(await turn(call("apply_patch", { patch }))).toEqual([expect.stringContaining("unsaved changes")]);
+  expect(editor.asked).not.toContain("write a");
+});
+
+test.each([
+  ["an error", { error: { code: -32603, message: "It is busy" } }],
+  ["no text", { result: {} }],
+])("the disk does not stand in for a buffer when a working editor answers with %s", async (_, answer) => {
+  const { rig, editor, turn, read } = await withEditor();
+  for (const path of ["a", "b"]) rig.write(path, "one\n");
+  editor.answers.set("b", answer);
+  expect((await turn(edit("a", "one", "two"), edit("b", "one", "two")))[1]).toContain("The editor did not read b");
+  expect(read("b")).toBe("one\n");
+});
+
+test("the editor hears no more of a file that became a link while the user decided", async () => {
+  const { rig, session, editor, turn } = await withEditor({ policy: rule("tools", "read_file", "ask") });
+  for (const path of ["a", "b", "../outside"]) rig.write(path, "one\n");
+  const relink = (name) => () => {
+    rmSync(join(rig.project, name));
+    symlinkSync("../outside", join(rig.project, name));
+    editor.asked.length = 0;
+    return "allow_once";
+  };
+  approving(session.client, relink("a"), relink("b"));
+  for (const each of [call("read_file", { path: "a" }), edit("b", "one", "two")]) {
+    expect(await turn(each)).toEqual([expect.stringContaining("outside the session's root")]);
+    expect(editor.asked).toEqual([]);
+  }
 });
