@@ -1,6 +1,7 @@
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
+import { answerTo } from "./support/commands.ts";
 import { makeGatewayRig, toolOf } from "./support/gateway.ts";
 import { makeRig } from "./support/rig.ts";
 import { serveLocally } from "./support/shell.ts";
@@ -150,4 +151,32 @@ test("a stored session keeps its mode, model, commands, diffs, cleared history a
   expect(readFileSync(path, "utf8")).toBe("one\n");
   await prompt();
   expect(rig.model.requests[0].raw).not.toContain("Forget this");
+});
+
+test("a stored session keeps its errors, denials, restarts, summary, cost and what /undo must leave", async () => {
+  const rig = await makeRig();
+  cpSync(resolve("test/fixtures/formats/session-endings"), rig.home, { recursive: true });
+  const moving = rig.database();
+  moving.prepare("UPDATE sessions SET cwd = :to, root = :to").run({ to: rig.project });
+  moving
+    .prepare("UPDATE effects SET path = replace(path, '/project', :to), body = replace(body, '/project', :to)")
+    .run({ to: rig.project });
+  rig.write("a.txt", "mine\n");
+  rig.write("lib/b.txt", "new\n");
+  rig.skewMs = Date.parse(rig.trail().at(-1).time) - Date.now();
+  await rig.start();
+
+  const [{ sessionId }] = (await rig.call("session/list")).sessions;
+  const session = await rig.session({ load: sessionId });
+  const { client } = session;
+  expect(client.said("user_message_chunk")).toBe("First/undo/compactSecondThird/cost");
+  expect(client.said()).toMatch(/HTTP 400.*was restarted/s);
+  expect(client.updates("tool_call_update").filter(({ _meta }) => _meta.garrison.denied)).toHaveLength(1);
+  expect(client.updates("usage_update")).toMatchObject([{ used: 15, cost: { amount: 3.25 } }]);
+  await rig.install(rig.policy("", { version: 2 }));
+  expect(await answerTo(session, "/undo")).toMatch(/`lib\/b.txt` is removed.*cannot be undone:\n\n- `true`/s);
+  expect(existsSync(join(rig.project, "lib"))).toBe(false);
+  expect(await answerTo(session, "/undo")).toMatch(/`a.txt`: It has changed since\.$/);
+  await session.prompt();
+  expect(rig.model.requests[0].raw).toContain("They wrote a file.");
 });

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { GarrisonClient } from "../../clients/sdk/client.ts";
 import { DaemonRequests } from "../../clients/sdk/reconnect/open-requests.ts";
+import { markRestart } from "../../clients/sdk/reconnect/restart-mark.ts";
 import { call, calling, results } from "../support/agent.ts";
 import { answerTo } from "../support/commands.ts";
 import { makeRig } from "../support/rig.ts";
@@ -115,4 +116,23 @@ test("a daemon whose files were replaced says so, with the fix", async () => {
   expect((await rig.cli("status")).stdout).toContain(
     "upgraded or moved while the daemon was running; run `garrison restart`",
   );
+  const session = await rig.session();
+  await session.prompt("/help");
+  rig.database().exec("UPDATE remarks SET body = 'unreadable'");
+  await expect(rig.session({ load: session.id })).rejects.toThrow("upgraded or moved");
+});
+
+test("a turn that is cancelled during a restart is not sent again, and no client starts the next daemon", async () => {
+  const rig = await makeRig();
+  const { client, sessionId } = await connect(rig);
+  rig.model.queue({ hang: true });
+  const stop = new AbortController();
+  const turn = client.prompt(sessionId, "FIRST", { signal: stop.signal });
+  await rig.model.waitForRequests(1);
+  markRestart(rig.env);
+  await rig.cli("stop");
+  stop.abort();
+  const daemon = await rig.serve();
+  expect((await turn).stopReason).toBe("cancelled");
+  expect([(await client.status()).pid, rig.model.requests.length]).toEqual([daemon.pid, 1]);
 });

@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { call, calling, results, rule } from "../support/agent.ts";
+import { call, calling, mcpConfig, results, rule } from "../support/agent.ts";
 import { chatTerminal } from "../support/chat-terminal.ts";
+import { providerConfig } from "../support/rig.ts";
 
 const lastPrompt = (model) =>
   JSON.stringify(model.requests.at(-1).body.messages.findLast(({ role }) => role === "user").content);
@@ -129,6 +130,7 @@ test("@ completes and attaches a file, under the exclusions", async () => {
     "vault/key.txt": "MARKER",
     "a.png": "\0",
     "../out.txt": "MARKER",
+    "big.log": "x".repeat(1024 * 1024 + 1),
   };
   for (const [path, text] of Object.entries(files)) t.rig.write(path, text);
   await t.chat();
@@ -142,6 +144,11 @@ test("@ completes and attaches a file, under the exclusions", async () => {
   await t.idle(/a\.png is not a text file/);
   t.type("@../out.txt too");
   await t.idle(/out\.txt is outside this folder/);
+  symlinkSync("../out.txt", join(t.rig.project, "link.txt"));
+  t.type("@link.txt too");
+  await t.idle(/link\.txt is outside this folder/);
+  t.type("@big.log too");
+  await t.idle(/past the limit of 1 MiB/);
   expect(t.model.requests).toHaveLength(1);
   expect(t.rig.leaks()).not.toContain("MARKER");
 });
@@ -159,6 +166,10 @@ test("commands are offered, an unknown one is held back, and the model and the m
   await t.idle(/no command \/modle, so nothing was sent\. Did you mean \/mode/);
   t.type("/init");
   await t.idle(/no command \/init, so nothing was sent\. \/help lists/);
+  t.type("/cl");
+  await t.idle(/no command \/cl,/);
+  t.type("/exit now");
+  await t.idle(/\/exit takes nothing after it/);
   t.press("-l", "/model ");
   await t.shows(/› mock\/tiny\n {2}mock\/large +in use/);
   t.press("Tab", "Enter");
@@ -178,6 +189,98 @@ test("commands are offered, an unknown one is held back, and the model and the m
   expect(t.model.requests[0].body.model).toBe("tiny");
   t.type("/cost");
   await t.idle(/Cost: /);
+});
+
+test("the session's cost and directive outlast /clear and a change of provider, and only approved models are taken", async () => {
+  const t = await chatTerminal({
+    config: (url) =>
+      `default_provider = "mock"\n${providerConfig(url)}${providerConfig(url).replace("mock", "second")}`,
+  });
+  await t.rig.install(t.rig.policy(PRICED));
+  t.rig.write("directive.toml", '[[commitments]]\nid = "notes"\ntitle = "Write the notes"\n');
+  t.model.answer({ text: "Paid.", usage: { input: 900, output: 100 } });
+  // A turn that ends on a question leaves its directive open.
+  t.model.queue({ ...calling(call("ask_user", { question: "Which notes?" })), usage: { input: 900, output: 100 } });
+  const spent = () => `$${t.model.requests.length}.00`;
+  await t.chat("--directive directive.toml kumquat");
+  await t.idle(/Which notes\?.*context 3% of 33k/s);
+  expect(t.screen()).toContain(spent());
+  t.type("/model second/huge");
+  await t.idle(/does not approve second\/huge.*Ask · mock\/tiny/s);
+  t.type("/model second/large");
+  t.type("/clear");
+  await t.idle(/is cleared.*Ask · second\/large · context 0%/s);
+  expect(t.screen().split("\n").at(-1)).toContain(spent());
+  t.type("Again");
+  await t.idle(/> Again.*Paid\./s);
+  expect(t.screen().split("\n").at(-1)).toContain(spent());
+  const { raw, body } = t.model.requests.at(-1);
+  expect([body.model, raw.includes("Write the notes"), raw.includes("kumquat")]).toEqual(["large", true, false]);
+});
+
+test("instructions are read, accepting edits beats no rule, and /undo says what it leaves", async () => {
+  const t = await chatTerminal();
+  await t.rig.install(t.rig.policy(rule("tools", "edit_file", "ask") + rule("commands", "touch", "allow")));
+  const files = { "CLAUDE.md": "rule-claude", "AGENTS.md": "rule-agents", "web/CLAUDE.md": "rule-web" };
+  for (const [path, text] of Object.entries(files)) t.rig.write(path, text);
+  t.model.queue(
+    write("web/a.txt"),
+    write("b.txt"),
+    calling(call("edit_file", { path: "b.txt", old: "x", new: "y" }), call("bash", { command: "touch made" })),
+    "Over.",
+  );
+  await t.chat("'/mode accept edits'");
+  await t.idle(/Accept edits · mock/);
+  t.type("Go");
+  await t.shows(/Change b\.txt \+1 -1\?\n {2}\[y\]/);
+  t.press("y");
+  await t.idle(/Over\./);
+  expect(t.model.requests.at(-1).raw.match(/rule-[a-z]+/g)).toEqual(["rule-agents", "rule-claude", "rule-web"]);
+  t.rig.write("b.txt", "mine\n");
+  t.type("/undo");
+  await t.idle(/web\/a\.txt is removed.*b\.txt: It has changed since.*cannot be undone:\n\n• touch made/s);
+  expect(readFileSync(join(t.rig.project, "b.txt"), "utf8")).toBe("mine\n");
+});
+
+test("no typing answers a question that was not read, and only 20 messages wait", async () => {
+  const t = await chatTerminal();
+  t.model.queue(write("a.txt"), calling(call("ask_user", { question: "Which port?" })));
+  await t.chat("Go");
+  await t.shows("[y] Allow");
+  t.paste("y", "-p");
+  await t.shows(/\[y\] Allow.*\n> y\n/s);
+  for (let count = 1; count <= 21; count++) {
+    if (count > 1) t.press("-l", `m${count}`);
+    await t.shows(count > 1 ? `\n> m${count}\n` : "> y");
+    t.press("Enter");
+    await t.shows(count > 20 ? "20 messages are waiting" : /─\n>\n─/);
+  }
+  await t.shows("[y] Allow");
+  t.press("n");
+  await t.idle(/Which port\?.*\n> y\n {2}m2\n.*m21/s);
+  expect(t.model.requests).toHaveLength(2);
+  expect(existsSync(join(t.rig.project, "a.txt"))).toBe(false);
+});
+
+test("an upgrade under the running daemon, or of Node, gives the cause and the fix", async () => {
+  const t = await chatTerminal({ config: (url) => providerConfig(url) + mcpConfig("ops", [{ name: "ping" }]) });
+  await t.rig.cli("stop");
+  const installed = join(t.rig.user, "installed");
+  cpSync("dist", join(installed, "dist"), { recursive: true });
+  for (const name of ["node_modules", "migrations", "package.json"]) symlinkSync(resolve(name), join(installed, name));
+  const executable = join(installed, "dist/garrison.js");
+  const failure = 'Object.assign(new Error("compiled using NODE_MODULE_VERSION 108"), { code: "ERR_DLOPEN_FAILED" })';
+  t.rig.write("other-node.cjs", `process.dlopen = () => { throw ${failure}; };`);
+  t.type(`NODE_OPTIONS='--require ${t.rig.project}/other-node.cjs' "${process.execPath}" "${executable}" chat`);
+  await expect.poll(() => t.history("-J"), { timeout: 30_000 }).toMatch(/another version of Node.*npm rebuild/);
+
+  t.type(`clear; "${process.execPath}" "${executable}" chat`);
+  await t.idle(/Ask · mock/);
+  appendFileSync(executable, "\n");
+  for (const name of readdirSync(join(installed, "dist")))
+    if (/-\w{8}\.js$/.test(name)) rmSync(join(installed, "dist", name));
+  t.type("Hello");
+  await t.idle(/upgraded\sor\smoved.*run\s`garrison\srestart`.*ok/s);
 });
 
 test("a running command shows its output and time, and a long diff keeps its file's name beside the question", async () => {

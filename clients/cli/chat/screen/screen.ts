@@ -25,6 +25,8 @@ export class Screen {
   #unprinted: Line[] = [];
   /** These are the widths of the footer's rows, up to the cursor. */
   #drawn: number[] = [];
+  /** This is the footer that is on the screen, with the terminal's size when it was drawn. */
+  #painted = "";
   #frame: NodeJS.Timeout | undefined;
   #shown = false;
 
@@ -57,6 +59,7 @@ export class Screen {
     if (this.#dumb) return;
     this.#stream.write(`${this.#erasure()}\x1b[2J\x1b[H`);
     this.#drawn = [];
+    this.#painted = "";
   }
 
   /** Shows the footer, and has the terminal mark what is pasted. */
@@ -89,6 +92,10 @@ export class Screen {
     const footer = this.#dumb
       ? paint(toCursor.at(-1) ?? [], false)
       : `${rows.map((row) => paint(row, this.#coloured)).join("\n")}${up(first + rows.length - toCursor.length)}\x1b[${column + 1}G`;
+    const painted = `${width} ${height} ${footer}`;
+    // A terminal reports a resize late, and a frame that is drawn meanwhile leaves a piece of the footer behind.
+    if (printed === "" && painted === this.#painted) return;
+    this.#painted = painted;
     this.#stream.write(this.#erasure() + printed + footer);
     this.#unprinted = [];
     this.#drawn = [...rows.slice(0, toCursor.length - first - 1).map(widthOf), column];
