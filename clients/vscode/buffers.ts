@@ -27,15 +27,25 @@ export const BUFFERS: EditorBuffers = {
  * passed over: the editor is about to load it again, or has changed its line ends or misread its encoding.
  */
 function documentAt(path: string): vscode.TextDocument | undefined {
-  const real = resolveLinks(path);
+  const real = attempt(() => resolveLinks(path)) ?? path;
   const open = vscode.workspace.textDocuments.filter(
     ({ uri }) => uri.scheme === "file" && attempt(() => resolveLinks(uri.fsPath)) === real,
   );
   return open.find(({ isDirty }) => isDirty) ?? open.find(isSaved);
 }
 
+/** Returns what a document's file holds now. A document stops following its file once it is closed. */
+export function currentText(document: vscode.TextDocument): string {
+  if (!document.isClosed || document.isUntitled) return document.getText();
+  return documentAt(document.uri.fsPath)?.getText() ?? savedText(document) ?? document.getText();
+}
+
 function isSaved(document: vscode.TextDocument): boolean {
-  return document.getText() === attempt(() => decode(readBounded(resolveLinks(document.uri.fsPath)))?.text);
+  return document.getText() === savedText(document);
+}
+
+function savedText({ uri }: vscode.TextDocument): string | undefined {
+  return attempt(() => decode(readBounded(uri.fsPath))?.text);
 }
 
 /** VS Code narrows the edit to what differs, so the cursor stays where it was. */

@@ -5,7 +5,7 @@ import { onAbort } from "../../system/abort.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { TurnListener } from "../sdk/client.ts";
 import type { ChoicesItem, Item } from "./messages.ts";
-import { type HeldSession, Session, type SessionOptions, type StoredSession } from "./session.ts";
+import { type HeldSession, isUnknownSession, Session, type SessionOptions, type StoredSession } from "./session.ts";
 
 const AFTER_A_CRASH: ChoicesItem = {
   type: "choices",
@@ -66,25 +66,10 @@ export class Conversation {
   /** Sends a message. If it is held back, this returns the reason, so that the user can have the words again. */
   async send(text: string, attachments: readonly ContentBlock[] = []): Promise<string | undefined> {
     if (this.busy) return "A turn is running. Send this once it has ended.";
-    const prompt: ContentBlock[] = [{ type: "text", text }, ...attachments];
     return this.#run((session, signal) =>
       session
-        .holding(async (held) => {
-          const unknown = await session.state.unknownCommand(text);
-          if (unknown) return `${unknown} To send it as a prompt, put a word before it.`;
-          const { items } = session.transcript;
-          const at = items.length;
-          for (const block of prompt) session.transcript.prompt(block, held.cwd);
-          try {
-            await this.#turn(held, signal, (listener) => held.client.prompt(held.sessionId, prompt, listener));
-          } catch (error) {
-            if (!(error instanceof RpcError && error.code === CODE.unknownSession))
-              return this.#afterFailure(error, text);
-            items.splice(at, 1);
-            throw error;
-          }
-          return undefined;
-        })
+        .catchUp()
+        .then(() => session.holding((held) => this.#prompt(held, text, attachments, signal)))
         .catch(inWords),
     );
   }
@@ -142,6 +127,29 @@ export class Conversation {
     this.#work = { stop, done };
     this.#options.onChange();
     return done;
+  }
+
+  /** Shows a message and takes its turn. It rejects, with the message taken off again, if the session is not held. */
+  async #prompt(
+    held: HeldSession,
+    text: string,
+    attachments: readonly ContentBlock[],
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const { state, transcript } = this.session;
+    const unknown = await state.unknownCommand(text);
+    if (unknown) return `${unknown} To send it as a prompt, put a word before it.`;
+    const prompt: ContentBlock[] = [{ type: "text", text }, ...attachments];
+    const at = transcript.items.length;
+    for (const block of prompt) transcript.prompt(block, held.cwd);
+    try {
+      await this.#turn(held, signal, (listener) => held.client.prompt(held.sessionId, prompt, listener));
+      return undefined;
+    } catch (error) {
+      if (!isUnknownSession(error)) return this.#afterFailure(error, text);
+      transcript.items.splice(at, 1);
+      throw error;
+    }
   }
 
   /** Resumes or abandons an interrupted turn, unless another client has done so. */

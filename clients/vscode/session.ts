@@ -38,6 +38,8 @@ export class Session {
   #held: Promise<HeldSession> | undefined;
   /** Updates wait here while the session opens, since a history replaces what is shown only if the load succeeds. */
   #early: SessionUpdate[] | undefined;
+  /** This is the process of the daemon whose history the transcript was made from. */
+  #loadedFrom: number | undefined;
   #closed = false;
 
   constructor(options: SessionOptions, stored: StoredSession | undefined) {
@@ -58,6 +60,13 @@ export class Session {
   reload(): Promise<HeldSession> {
     if (!this.#early) this.#held = undefined;
     return this.open();
+  }
+
+  /** Loads the session again if the daemon is a new one, which cannot tell that another client has used it since. */
+  async catchUp(): Promise<void> {
+    if (!this.#held) return;
+    const { client } = await this.#held;
+    if ((await client.status()).pid !== this.#loadedFrom) await this.reload();
   }
 
   /** Runs a request, and again after a load if another client has taken the session or it has been deleted. */
@@ -118,9 +127,11 @@ export class Session {
     this.#early = early;
     try {
       const client = await this.#connect();
+      const { pid } = await client.status();
       const loaded = earlier && (await load(client, earlier));
       const { sessionId, ...choices } = loaded ? { ...earlier, ...loaded } : await client.openSession(cwd);
       this.stored = { sessionId, cwd };
+      this.#loadedFrom = pid;
       if (!this.#closed) this.#options.store(this.stored);
       this.transcript = new Transcript();
       this.state = new SessionState();
@@ -150,6 +161,6 @@ async function load(client: GarrisonClient, { sessionId, cwd }: StoredSession): 
   }
 }
 
-function isUnknownSession(error: unknown): boolean {
+export function isUnknownSession(error: unknown): boolean {
   return error instanceof RpcError && error.code === CODE.unknownSession;
 }

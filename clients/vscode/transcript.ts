@@ -1,5 +1,7 @@
 import { type ContentBlock, STOP_MESSAGES, type StopReason } from "../../protocol/methods/session.ts";
 import type { SessionUpdate, ToolCallView } from "../../protocol/methods/update.ts";
+import { attempt } from "../../system/errors.ts";
+import { resolveLinks } from "../../system/paths.ts";
 import { attachmentName, blockText, changesOf, commandOf, diffOf, outputOf } from "../sdk/turn-text.ts";
 import type { CallItem, Choice, Item, PlanEntry } from "./messages.ts";
 
@@ -52,7 +54,8 @@ export class Transcript {
     const index = earlier?.index ?? this.items.length;
     const view = { ...earlier?.view, ...update };
     const before = this.items[index] as CallItem | undefined;
-    const diffs = changesOf(update).map((change) => diffOf(change, root, "@"));
+    // The daemon gives real paths, and the editor may have opened the folder through a link.
+    const diffs = changesOf(update).map((change) => diffOf(change, attempt(() => resolveLinks(root)) ?? root, "@"));
     const output = outputOf(view).join("\n");
     this.items[index] = {
       type: "call",

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import { currentText } from "./buffers.ts";
 import type { Attachment } from "./message-queue.ts";
 
 /** Garrison works on these documents, and not on the likes of an output channel or an old version from git. */
@@ -30,7 +31,7 @@ export function activeAttachment(): Attachment | undefined {
   const { document, selection } = vscode.window.activeTextEditor ?? {};
   if (!selection || !isServed(document)) return undefined;
   const [name, uri] = [basename(document.fileName), document.uri.toString()];
-  if (selection.isEmpty) return { name, uri, text: () => document.getText() };
+  if (selection.isEmpty) return { name, uri, text: () => currentText(document) };
   const first = selection.start.line + 1;
   // A selection of whole lines ends at the start of the next.
   const last = selection.end.line + (selection.end.character === 0 ? 0 : 1);

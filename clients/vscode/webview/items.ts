@@ -69,7 +69,7 @@ function call({ title, status, input, output, diffs, choices }: CallItem, choose
 
 function approval(choices: readonly Choice[], title: string, choose: Choose): HTMLElement {
   const reason = element("input", "");
-  reason.placeholder = "Or reject, and say what to do instead";
+  reason.placeholder = "Or reject with a reason";
   reason.ariaLabel = "Reason to reject";
   reason.addEventListener("keydown", ({ key, isComposing }) => {
     if (key === "Enter" && !isComposing && reason.value.trim() !== "") choose(REJECT, reason.value);

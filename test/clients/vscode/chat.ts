@@ -9,12 +9,12 @@ export async function setUp({ serve = false } = {}) {
   });
   await (serve ? rig.serve() : rig.start());
   let stored: unknown;
-  const open = () => {
+  const open = (root = rig.project) => {
     const waiting = new Set();
     const chat = new Conversation(
       {
         connect: { env: rig.env, start: false },
-        root: () => rig.project,
+        root: () => root,
         store: (session) => (stored = session),
         onChange: () => {
           for (const look of waiting) look();

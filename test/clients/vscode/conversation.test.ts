@@ -1,12 +1,16 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call, calling } from "../../support/agent.ts";
 import { setUp } from "./chat.ts";
 
-test("an edit is shown as a diff, and runs once it is approved", async () => {
+test("an edit is shown as a diff, and runs once it is approved, in a folder opened through a link", async () => {
   const { rig, open } = await setUp();
   rig.write("a.txt", "one\r\ntwo\r\n");
   rig.model.queue(calling(call("edit_file", { path: "a.txt", old: "two", new: "three" })), "Done.");
-  const { chat, shown } = open();
+  const link = join(rig.user, "link");
+  symlinkSync(rig.project, link);
+  const { chat, shown } = open(link);
   const turn = chat.send("Edit it");
   chat.choose(await shown((item) => item.choices?.length), "allow_once");
   await turn;
@@ -164,6 +168,16 @@ test("the chat takes its session back from another client, once that one's turn 
   await rig.call("session/delete", { sessionId: other.id });
   await chat.send("Third");
   expect(chat.items.map(({ text }) => text)).toEqual([expect.stringContaining("deleted"), "Third", "ok"]);
+});
+
+test("what another client has said since a restart is shown with the next message", async () => {
+  const { rig, open } = await setUp({ serve: true });
+  const { chat } = open();
+  await chat.send("First");
+  await rig.cli("restart");
+  await rig.cli("chat", "--continue", "-m", "From the terminal");
+  await chat.send("Second");
+  expect(chat.items.map(({ text }) => text)).toEqual(["First", "ok", "From the terminal", "ok", "Second", "ok"]);
 });
 
 test("earlier sessions are listed without the empty ones, and one can be taken up", async () => {

@@ -71,7 +71,7 @@ export async function markdown({ model, chat, say, shoot }) {
   expect(violated).toBe("img-src");
 }
 
-export async function attachments({ rig, model, page, chat, button, open, chatCommand, say, sent }) {
+export async function attachments({ rig, model, page, chat, button, open, command, chatCommand, say, sent }) {
   rig.write("lines.txt", "one\r\ntwo\r\nthree\r\n");
   rig.write("vault/keys.txt", "MARKER\nMARKER\n");
   const selectLine = async (path) => {
@@ -87,12 +87,20 @@ export async function attachments({ rig, model, page, chat, button, open, chatCo
   await page.keyboard.press("Control+Home");
   await chatCommand("Attach to Garrison's Chat");
   await chat.getByRole("button", { name: "Remove keys.txt", exact: true }).waitFor();
+  rig.write("later.txt", "As it was");
+  await open("later.txt");
+  await button("Attach later.txt").click();
+  await button("Remove later.txt").waitFor();
+  await command("View: Close All Editors");
+  await page.locator(".tab").first().waitFor({ state: "detached" });
+  rig.write("later.txt", "As it is now");
   model.queue("Explained.");
   await say("Explain these", "Explained.");
   expect(rig.leaks()).not.toContain("MARKER");
   expect(await chat.locator("#items .warning", { hasText: "vault/keys.txt" }).count()).toBeGreaterThan(0);
   expect(sent()).toMatch(/lines\.txt#L2.{1,8}two/);
   expect(sent()).not.toContain("three");
+  expect(sent()).toContain("As it is now");
 }
 
 export async function typingAhead({ model, chat, message, button, say, type, shoot }) {
