@@ -5,6 +5,7 @@ import type { Backoff } from "../../../system/backoff.ts";
 import { backoffMs } from "../../../system/backoff.ts";
 import { ModelFailure } from "../../conversation/failure.ts";
 import type { Delta } from "../../conversation/message.ts";
+import type { Session } from "../../conversation/session.ts";
 import type { Usage } from "../../conversation/usage.ts";
 import { estimateTokens } from "../../conversation/usage.ts";
 import type { ChatAnswer, ChatRequest, Prepared } from "../../models/model.ts";
@@ -45,6 +46,8 @@ export interface GovernedChatDependencies {
  */
 export class GovernedChat {
   readonly #deps: GovernedChatDependencies;
+  /** This holds the turn in which each session was last warned of a cut prompt, since once in a turn is enough. */
+  readonly #warnedIn = new WeakMap<Session, string>();
 
   constructor(deps: GovernedChatDependencies) {
     this.#deps = deps;
@@ -123,7 +126,11 @@ export class GovernedChat {
       streamed: () => streamed,
       onSpent: listener.spent,
     });
-    warnIfCut(work.provider, prepared, answer.usage, listener);
+    const warning = cutWarning(work.provider, prepared, answer.usage);
+    if (warning && this.#warnedIn.get(work.session) !== work.turnId) {
+      this.#warnedIn.set(work.session, work.turnId);
+      listener.notice({ severity: "warning", text: warning });
+    }
     return answer;
   }
 }
@@ -147,13 +154,11 @@ function seemsCut({ type }: Provider, bytes: number, read: number): boolean {
   return estimateTokens(bytes, "likely") > margin * OLLAMA_CONTEXT;
 }
 
-function warnIfCut(provider: Provider, { bytes }: Prepared<ChatAnswer>, usage: Usage, listener: ChatListener): void {
-  if (usage.estimated || usage.input < SMALLEST_CONTEXT || !seemsCut(provider, bytes, usage.input)) return;
-  listener.notice({
-    severity: "warning",
-    text:
-      `The server seems to cut prompts: it read ${usage.input} tokens of about ${estimateTokens(bytes, "likely")}. ` +
-      "Raise its context size (OLLAMA_CONTEXT_LENGTH or num_ctx for Ollama, --ctx-size for llama-server), " +
-      `and set context_tokens for the provider "${provider.name}" to match.`,
-  });
+function cutWarning(provider: Provider, { bytes }: Prepared<ChatAnswer>, usage: Usage): string | undefined {
+  if (usage.estimated || usage.input < SMALLEST_CONTEXT || !seemsCut(provider, bytes, usage.input)) return undefined;
+  return (
+    `The server seems to cut prompts: it read ${usage.input} tokens of about ${estimateTokens(bytes, "likely")}. ` +
+    "Raise its context size (OLLAMA_CONTEXT_LENGTH or num_ctx for Ollama, --ctx-size for llama-server), " +
+    `and set context_tokens for the provider "${provider.name}" to match.`
+  );
 }

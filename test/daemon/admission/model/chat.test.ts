@@ -60,7 +60,7 @@ test("a retry crosses the gates again", async () => {
   expect(rig.trail("turn")).toMatchObject([{ outcome: "refused" }]);
 });
 
-test("the user is warned of a server that cuts prompts, and told the setting", async () => {
+test("the user is warned of a server that cuts prompts once in a turn, and told the setting", async () => {
   const { rig, model, session } = await startRig();
   const long = "const value = compute(1, 2);\n".repeat(1100);
   model.queue({ usage: { input: 8000, output: 1 } });
@@ -71,9 +71,17 @@ test("the user is warned of a server that cuts prompts, and told the setting", a
   await session.prompt();
   expect(session.client.said()).toMatch(/seems to cut prompts.*2048.*OLLAMA_CONTEXT_LENGTH.*context_tokens/);
   const modern = await rig.session({ client: await rig.connect({ session: { notices: {} } }) });
+  model.queue({
+    text: "",
+    calls: [{ name: "list_directory", arguments: { path: "." } }],
+    usage: { input: 2048, output: 1 },
+  });
   await modern.prompt(long);
+  expect(modern.client.updates("tool_call")).toHaveLength(1);
   expect(modern.client.updates("notice")).toMatchObject([{ severity: "warning" }]);
   expect(modern.client.said()).toBe("ok");
+  await modern.prompt();
+  expect(modern.client.updates("notice")).toHaveLength(2);
 });
 
 test.each([
