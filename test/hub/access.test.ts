@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { API } from "../../protocol/hub/api/index.ts";
-import { startTestHub } from "../support/hub.ts";
+import { makeHub, startTestHub } from "../support/hub.ts";
 import { browserOf } from "../support/oidc.ts";
 
 const params = { id: "nobody", number: 1, version: 1 };
@@ -22,10 +22,11 @@ test("an auditor changes nothing, a member reads only some routes, and a strange
   expect(await allowedTo("garrison_api_0")).toEqual([]);
   expect(await allowedTo(await tokenOf("auditor"))).toEqual(reads);
   expect(await allowedTo(hub.adminToken)).toEqual(Object.keys(API));
-  const forMembers = await allowedTo(await tokenOf("member"));
-  expect(
-    forMembers.filter((name) => !reads.includes(name) || /tokens|policies|pools|metrics|people$/.test(name)),
-  ).toEqual([]);
+  expect((await allowedTo(await tokenOf("member"))).map((name) => name.replace("GET /api/", "")).sort()).toEqual(
+    "POST /api/signout,activity,exceptions,installs,installs/:id,me,people/:id,refusals,spend,spend.csv,trails/:id,trails/:id/:number".split(
+      ",",
+    ),
+  );
 });
 
 test("a member sees their own installs, spend, entries and requests, and nobody else's", async () => {
@@ -79,6 +80,37 @@ test("the first admin's link works once, and its session expires and can be ende
   await late.open((await hub.cli("hub", "admin-link", "--dir", hub.dir)).stdout.trim());
   await hub.api("POST /api/signout", { as: late });
   await expect(hub.api("GET /api/me", { as: late })).rejects.toThrow("Sign in again");
+});
+
+test("a link that nobody opened ends after a day", async () => {
+  const hub = await startTestHub({ policy: false });
+  hub.skewMs = 24 * 3600_000;
+  expect(await browserOf().open(hub.adminLink)).toMatchObject({ status: 403 });
+});
+
+test("a session ends early when its person's sign-in lapses", async () => {
+  const hub = await startTestHub({ oidc: "signin_days = 0.125", policy: false });
+  const as = await hub.signIn("admin");
+  expect((await hub.api("GET /api/me", { as })).role).toBe("admin");
+  hub.skewMs = 3 * 3600_000;
+  await expect(hub.api("GET /api/me", { as })).rejects.toThrow("Sign in again");
+});
+
+test("under https, the session's cookie is for this host and for TLS alone", async () => {
+  const hub = await makeHub({ scheme: "https" });
+  await hub.start({ listen: new URL(hub.url).host });
+  // This is the plain request that a proxy in front of the hub would send.
+  const { headers } = await fetch(hub.adminLink.replace("https:", "http:"), { redirect: "manual" });
+  expect(headers.get("set-cookie")).toMatch(/^__Host-garrison_session=.*; Secure/);
+  expect(headers.get("strict-transport-security")).toBe("max-age=31536000");
+});
+
+test("a machine's name cannot reorder the question whether to enrol it, or push it off the page", async () => {
+  const hub = await startTestHub({ oidc: true });
+  const { link } = await hub.simulate({ host: `laptop\u202e${"W".repeat(150)}` }).enrol();
+  const { text } = await browserOf("dev").open(link);
+  expect(text).toContain("<strong>laptop");
+  expect(text).not.toMatch(/\u202e|W{150}/);
 });
 
 test("a session is of no use to another site", async () => {
