@@ -85,6 +85,23 @@ test("figures lead to the rows behind them, and long lists come a page at a time
   await entries().toBe(1);
 });
 
+test("the overview leads to a forked install and its proof, and an admin clears the mark", async () => {
+  const { hub, own } = await hostileFleet();
+  const rewriter = Object.assign(hub.simulate({ privateKey: own.privateKey, since: 0 }), { grant: own.grant });
+  for (const _ of own.lines) rewriter.seal({ kind: "refusal" });
+  await rewriter.sync();
+  const { page, visit, follow, confirm } = await openTab(hub, "admin");
+  await visit("/");
+  expect(await page.locator(".attention strong").first().textContent()).toBe("1 install has a forked trail");
+  await follow("1 install has a forked trail");
+  await page.locator(".tally", { hasText: "1 install" }).waitFor();
+  await follow(/./, page.locator("tbody"));
+  await page.getByText("Show the signed proof").press("Enter");
+  await page.locator("details pre", { hasText: own.id }).first().waitFor();
+  await confirm("Clear the mark");
+  await page.getByText("It gets its seat at its next sync").waitFor();
+});
+
 test("an admin makes and revokes tokens, rejects a request, and sees what a policy loosens before it goes out", async () => {
   const { hub } = await hostileFleet();
   const { page, visit, check, press, confirm, upload, see } = await openTab(hub, "admin");
@@ -116,7 +133,11 @@ test("an admin makes and revokes tokens, rejects a request, and sees what a poli
 
   await visit("/publish");
   await upload(hub.sign(hub.policy({ version: 4 }).replace("git push --force", "terraform destroy")));
-  await page.getByRole("list", { name: "Loosens" }).getByText("git push --force").waitFor();
+  const loosened = page.getByRole("list", { name: "Loosens" }).getByText("git push --force");
+  const bar = page.locator(".decide");
+  await expect
+    .poll(async () => (await bar.boundingBox()).y - (await loosened.boundingBox()).y, { timeout: 15_000 })
+    .toBeGreaterThan(20);
   await page.getByRole("list", { name: "Tightens" }).getByText("terraform destroy").waitFor();
   await hub.publish({ version: 3 });
   await press("Publish");

@@ -69,7 +69,6 @@ function Newest({ policy, spread }: { policy: Policy; spread: Policies["spread"]
           </div>
           <p class="muted">
             It {expired ? "expired" : "expires"} <Time at={expires} />.{" "}
-            {policy.percent < 100 && "Installs are picked by their ids, so a small fleet's share is rough. "}
             <a href={`/policy/${version}`}>See what it changed</a>.
           </p>
         </div>
@@ -113,6 +112,9 @@ function Newest({ policy, spread }: { policy: Policy; spread: Policies["spread"]
             },
           ]}
         />
+      )}
+      {fleet > 0 && policy.percent < 100 && (
+        <p class="muted small">A rollout picks installs by their ids, so in a small fleet its share is rough.</p>
       )}
     </section>
   );

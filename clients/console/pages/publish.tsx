@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { ReplyOf } from "../../../protocol/hub/api/index.ts";
 import { count } from "../../../system/text.ts";
 import { call } from "../api.ts";
@@ -32,6 +32,9 @@ async function check(file: File): Promise<Checked> {
 export function PublishPage(): VNode {
   const [{ name, checked, problem }, setState] = useState<{ name?: string; checked?: Checked; problem?: string }>({});
   const latest = useRef<File>(null);
+  const form = useRef<HTMLDivElement>(null);
+  // The button that publishes is always in view, so what the version changes must come into view with it.
+  useEffect(() => form.current?.nextElementSibling?.scrollIntoView(), [checked]);
   const choose = async (input: HTMLInputElement): Promise<void> => {
     const file = input.files?.[0];
     if (!file) return;
@@ -53,7 +56,7 @@ export function PublishPage(): VNode {
       back={["/policy", "Policy"]}
       about="You see what it loosens and tightens before any install gets it."
     >
-      <div class="card stack">
+      <div ref={form} class="card stack">
         <p>
           Raise the policy's <code>version</code>, and sign it where you keep the root key:
         </p>
