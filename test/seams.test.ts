@@ -32,7 +32,7 @@ test("a new kind of work does not compile until every gate, the meter and the bu
       "daemon/admission/chain.ts",
       "daemon/admission/admission.ts",
       "daemon/admission/model/index.ts",
-      "daemon/budget/budgets.ts",
+      "daemon/budget/spender.ts",
       "daemon/budget/ledger.ts",
     ]),
   );

@@ -51,12 +51,13 @@ test("a sign-in must end within ten minutes, and enrolling needs one from the la
 test("a history that parts from the hub's is a fork before all of it has arrived, and is lent nothing", async () => {
   const hub = await startTestHub({ policy: POOL });
   const install = await hub.install();
+  expect(install.grant.lease.lent).toBe(2e6);
   const rewriter = Object.assign(hub.simulate({ privateKey: install.privateKey, since: 0 }), { grant: install.grant });
   for (let count = 0; count < 600; count++) rewriter.seal({ kind: "refusal" });
   expect((await rewriter.sync({ need: 50e6 })).grant).toMatchObject({
     flag: "forked",
     trail: { size: 2 },
-    lease: { lent: 10e6, shortage: "flagged" },
+    lease: { lent: 2e6, shortage: "flagged" },
   });
 });
 

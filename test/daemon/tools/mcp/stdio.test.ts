@@ -48,7 +48,7 @@ test("pages, bounds what is offered and returned, and logs no content", async ()
   expect(tools).toHaveLength(100);
   expect(tools[0]?.description).toHaveLength(2048);
   expect(tools.map(({ name }) => name)).not.toContain("mcp__s__big");
-  expect(available[0]?.leftOut).toMatch(/Only 100.*mcp__s__big, mcp__s__t97/);
+  expect(available[0]?.leftOut).toMatch(/Only 100.*: big \(s\), t97 \(s\)/);
   expect((await call("mcp__s__data")).text).toBe('{"a":1}');
   await expect(call("mcp__s__slow", { a: `${"a".repeat(60)}!` })).rejects.toThrow("could not be checked");
   expect((await call("mcp__s__noise", { a: "marker".repeat(500_000) })).omittedBytes).toBeGreaterThan(1e6);

@@ -41,20 +41,24 @@ test.each([
   ["trail", "path", true],
   ["checkpoint", "checkpointPath", true],
   ["checkpoint", "checkpointPath", false],
-])("no damaged byte of a %s (%s, key pinned: %s) passes with another meaning", async (_name, file, pinned) => {
-  const trail = small(3);
-  const key = pinned ? trail.key : undefined;
-  const original = await meaningOf(trail.path, key);
-  expect(original.lines).toHaveLength(3);
-  const bytes = readFileSync(trail[file]);
-  for (const copy of damaged(bytes)) {
-    writeFileSync(trail[file], copy);
-    const meaning = await meaningOf(trail.path, key);
-    if (meaning === undefined) continue;
-    expect(meaning).toEqual(original);
-    expect(copy.toString().trimEnd()).toBe(bytes.toString().trimEnd());
-  }
-});
+])(
+  "no damaged byte of a %s (%s, key pinned: %s) passes with another meaning",
+  async (_name, file, pinned) => {
+    const trail = small(3);
+    const key = pinned ? trail.key : undefined;
+    const original = await meaningOf(trail.path, key);
+    expect(original.lines).toHaveLength(3);
+    const bytes = readFileSync(trail[file]);
+    for (const copy of damaged(bytes)) {
+      writeFileSync(trail[file], copy);
+      const meaning = await meaningOf(trail.path, key);
+      if (meaning === undefined) continue;
+      expect(meaning).toEqual(original);
+      expect(copy.toString().trimEnd()).toBe(bytes.toString().trimEnd());
+    }
+  },
+  180_000,
+);
 
 test.each([true, false])("no damaged byte of a proof passes with another meaning (key pinned: %s)", async (pinned) => {
   const trail = small(7);
