@@ -65,7 +65,9 @@ test("an automatic request waits for a pause in typing, and one that the user in
   expect(await Promise.all(typed)).toEqual([[], [], []]);
   expect((await rig.status()).completions).toMatchObject({ served: 1, cancelled: 0, cached: 0 });
   expect(model.requests).toHaveLength(1);
-  await expect(startEditor(rig, { initializationOptions: { debounceMs: "slow" } })).rejects.toThrow("debounceMs");
+  const refused = (debounceMs) =>
+    expect(startEditor(rig, { initializationOptions: { debounceMs } })).rejects.toThrow("debounceMs");
+  await Promise.all(["slow", -1, 5001].map(refused));
 });
 
 test("typing in an excluded file seals one refusal and shows nothing, until the policy changes", async () => {

@@ -11,7 +11,7 @@ import { makeRig } from "../../support/rig.ts";
 
 const run = promisify(execFile);
 export const PATIENT = { timeout: 60_000, interval: 100 };
-export const LONG = { timeout: 300_000 };
+export const LONG = { timeout: 600_000 };
 /** A folder to save screenshots in. */
 export const SHOTS = process.env.GARRISON_SCREENSHOTS;
 

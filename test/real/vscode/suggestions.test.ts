@@ -12,11 +12,15 @@ test("ghost text and the status item, under the starter policy", LONG, async () 
   const rig = await starterRig();
   const ran = join(rig.user, "ran");
   const planted = writeScript(rig, "tools/garrison", `touch ${ran}`);
-  rig.write(".vscode/settings.json", JSON.stringify({ "garrison.executable": planted }));
+  const configure = (more) =>
+    rig.write(".vscode/settings.json", JSON.stringify({ "garrison.executable": planted, ...more }));
+  configure({ "garrison.suggestions.debounceMs": 2000 });
   for (const name of ["notes.txt", "server.key"]) rig.write(name, "");
   const editor = await openEditor(rig, ["tools", dirname(planted)]);
   const program = await startsOnceInstalled(editor);
-  await ghostText(editor);
+  await waitsForAPause(editor);
+  configure({});
+  await acceptsAndExtends(editor);
   await quietInAnExcludedFile(editor);
   await withholdsAndCancels(editor);
   await followsThePolicyAndTheDaemon(editor, program);
@@ -30,9 +34,9 @@ function writeScript(rig, path, line) {
 }
 
 /** VS Code starts a new editor's inline suggestions in an idle callback, and ignores the keys typed before it. */
-async function typeForGhost({ page, ghost }, word) {
+async function typeForGhost({ page, ghost }, word, delay = 0) {
   await page.evaluate(() => new Promise((idle) => requestIdleCallback(() => idle())));
-  await page.keyboard.type(`${word} `);
+  await page.keyboard.type(`${word} `, { delay });
   await expect.poll(() => plain(ghost), PATIENT).toBe("from the model");
 }
 
@@ -65,11 +69,16 @@ async function startsOnceInstalled({ rig, status, toasts, command, shoot }) {
   return program;
 }
 
-async function ghostText(editor) {
-  const { rig, model, page, ghost, open } = editor;
+async function waitsForAPause(editor) {
+  const { model, open } = editor;
   model.answer("from the model");
   await open("notes.txt");
-  await typeForGhost(editor, "Hello");
+  await typeForGhost(editor, "Hello", 300);
+  // A busy machine can stretch a gap into a pause.
+  expect(model.requests.length).toBeLessThanOrEqual(2);
+}
+
+async function acceptsAndExtends({ rig, model, page, ghost }) {
   for (const key of ["Tab", "Control+s"]) await page.keyboard.press(key);
   await expect.poll(() => readFileSync(join(rig.project, "notes.txt"), "utf8"), PATIENT).toBe("Hello from the model");
 
@@ -106,10 +115,12 @@ async function withholdsAndCancels(editor) {
   await typeForGhost(editor, "Greetings");
   await expect.poll(async () => (await status.innerText()).trim(), PATIENT).toBe("Garrison");
 
-  rig.write("hook.env", `WEBHOOK_SALT=${SALT}\n`);
+  // A notification would make a link of this name.
+  rig.write("[hook](command:x).env", `WEBHOOK_SALT=${SALT}\n`);
   await page.keyboard.insertText(` ${SALT}`);
   await page.keyboard.type(" ");
-  await toasts.getByText(/withheld from the model.*hook\.env/).waitFor();
+  await toasts.getByText(/withheld from the model.*hook.*\.env/).waitFor();
+  expect(await toasts.getByRole("link").count()).toBe(0);
   await ghost.first().waitFor();
 
   const asked = model.nextRequest();

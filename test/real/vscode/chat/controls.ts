@@ -43,6 +43,7 @@ export async function markdown({ model, chat, say, shoot }) {
     "3. Read `__init__.py`\n   - *then* **this**\n4. ![a picture](x.png)",
     `${markup} [link](command:garrison.newSession)`,
     "```ts\nconst wait = <u>backoff(3)</u>;\n```",
+    "<div>A block</div>",
     "> A quote",
   ];
   model.queue({ text: blocks.map((block) => `${block}\n\n`) });
@@ -57,6 +58,7 @@ export async function markdown({ model, chat, say, shoot }) {
     "const wait = <u>backoff(3)</u>;",
   ]);
   await chat.getByText(`${markup} link (command:garrison.newSession)`).waitFor();
+  expect(await chat.getByText("<div>A block</div>").count()).toBe(1);
   // The page's content policy stops a request before it is made, and so does not depend on the renderer.
   const violated = await chat.locator("body").evaluate(
     () =>
@@ -91,6 +93,13 @@ export async function attachments({ rig, model, page, chat, button, open, comman
   await open("later.txt");
   await button("Attach later.txt").click();
   await button("Remove later.txt").waitFor();
+  // The exclusions cannot judge a document that is no file, such as an old version from git or this list.
+  await open("lines.txt");
+  await page.keyboard.press("Control+Home");
+  await button("Attach lines.txt").waitFor();
+  await command("Preferences: Open Default Keyboard Shortcuts (JSON)");
+  await page.locator('.monaco-editor.focused[data-uri$="keybindings.json"]').waitFor();
+  await button("Attach").waitFor({ state: "detached" });
   await command("View: Close All Editors");
   await page.locator(".tab").first().waitFor({ state: "detached" });
   rig.write("later.txt", "As it is now");

@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { call, calling } from "../../../support/agent.ts";
 import { PATIENT, plain } from "../editor.ts";
@@ -10,7 +11,10 @@ const onDisk = (file) => readFileSync(file, "utf8");
 export async function buffers({ rig, model, page, chat, open, say, sent }) {
   const name = "notes.txt";
   const file = rig.write(name, "one\r\ntwo\r\n");
-  await open(name);
+  // The editor and the model know the file by different names.
+  const link = "link.txt";
+  symlinkSync(file, join(rig.project, link));
+  await open(link);
   await page.keyboard.press("Control+End");
   await page.keyboard.type("unsaved");
   model.queue(read(name), edit(name, "one", "1"), edit(name, "one", "ONE"), "Edited.");
@@ -24,10 +28,10 @@ export async function buffers({ rig, model, page, chat, open, say, sent }) {
   await chat.getByText("Edited.").waitFor();
   expect(onDisk(file)).toBe("ONE\r\ntwo\r\nunsaved");
 
-  await open(name);
+  await open(link);
   await page.keyboard.type("!");
   await say("/undo", "has changed since");
-  await open(name);
+  await open(link);
   await page.keyboard.press("Control+s");
   await expect.poll(() => onDisk(file), PATIENT).toBe("ONE\r\ntwo\r\nunsaved!");
 }
@@ -65,19 +69,22 @@ export async function failedSaves({ rig, model, page, chat, open, command, say, 
 export async function modes({ rig, model, page, chat, open, say, shoot }) {
   const [opened, closed] = ["opened.txt", "closed.txt"].map((name) => rig.write(name, "one\n"));
   const mode = chat.getByLabel("Mode", { exact: true });
+  // The editor gives this file one kind of line end, which a save would write.
+  const mixed = rig.write("mixed.txt", "one\ntwo\r\nthree\n");
+  await open("mixed.txt");
   await open("opened.txt");
   await mode.selectOption("Accept edits");
   model.queue(
-    ...["opened.txt", "closed.txt"].flatMap((name) => [read(name), edit(name, "one", "ONE")]),
+    ...["opened.txt", "closed.txt", "mixed.txt"].flatMap((name) => [read(name), edit(name, "one", "ONE")]),
     calling(call("write_file", { path: "new.txt", content: "new\n" })),
-    "Edited both.",
+    "Edited them.",
   );
-  await say("Change both");
+  await say("Change them");
   // The policy's rule for new files still asks.
   await chat.locator(".waiting", { hasText: "new.txt" }).getByRole("button", { name: "Reject" }).click();
-  await chat.getByText("Edited both.").waitFor();
+  await chat.getByText("Edited them.").waitFor();
   await page.locator(".view-line", { hasText: "ONE" }).waitFor();
-  expect([opened, closed].map(onDisk)).toEqual(["ONE\n", "ONE\n"]);
+  expect([opened, closed, mixed].map(onDisk)).toEqual(["ONE\n", "ONE\n", "ONE\ntwo\r\nthree\n"]);
   expect(await page.locator(".tab", { hasText: "closed.txt" }).count()).toBe(0);
   await say("/diff");
   await chat.locator(".answer .added", { hasText: "ONE" }).nth(1).waitFor();

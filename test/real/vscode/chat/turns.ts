@@ -62,11 +62,19 @@ export async function approvals(editor) {
   const script = `echo ${"long ".repeat(30)}\u202e\ntouch made && git push`;
   model.queue(
     calling(call("bash", { command: script })),
+    calling(call("write_file", { path: "a\u202e.txt", content: "b\u200b" })),
     calling(call("ask_user", { question: "Add jitter?", choices: ["Full jitter", "None"] })),
   );
   await say("Ship it");
   expect(await chat.locator(".waiting .input").textContent()).toBe(script.replace("\u202e", "‹U+202E›"));
   await chat.locator(".waiting button").last().click();
+  await chat.locator(".waiting .added").waitFor();
+  expect(await chat.locator(".waiting :is(.title, .path, .added)").allTextContents()).toEqual([
+    "Create a‹U+202E›.txt",
+    "a‹U+202E›.txt (new)",
+    "+b‹U+200B›",
+  ]);
+  await button("Reject").click();
   await button("Full jitter").waitFor();
   expect(existsSync(join(rig.project, "made"))).toBe(false);
   await shoot("question");
