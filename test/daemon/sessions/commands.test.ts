@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { GarrisonClient, slashCommandIn } from "../../../clients/sdk/index.ts";
 import { approving, call, calling, mcpConfig, results, rule } from "../../support/agent.ts";
 import { answerTo, duringAdmission, lastSent } from "../../support/commands.ts";
+import { startCompany } from "../../support/company.ts";
 import { prose, startExcluding } from "../../support/excluded.ts";
 import { startMockModel } from "../../support/mock-model.ts";
 import { providerConfig, startRig, TOKEN } from "../../support/rig.ts";
@@ -264,13 +265,15 @@ test("/clear drops a summary too, and starts from the instructions as they are n
 
 test("/compact sends nothing of a file that has been excluded since", async () => {
   const { rig, session, sent } = await startExcluding();
-  rig.write("notes.txt", prose("okapi"));
+  // A text this long is cut for the summary, and a cut could leave a piece that is no longer recognised.
+  const notes = Array.from({ length: 60 }, (_, at) => prose(`okapi${at}`)).join("");
+  rig.write("notes.txt", notes);
   const attachment = { type: "resource", resource: { uri: rig.uri("short.txt"), text: "kumquat" } };
-  await session.prompt([{ type: "text", text: prose("okapi") }, attachment]);
+  await session.prompt([{ type: "text", text: notes }, attachment]);
   expect(sent()).toMatch(/okapi.*kumquat/s);
   await rig.install(rig.policy('[content]\nexclude = ["*.txt"]', { version: 2 }));
   expect(await answerTo(session, "/compact")).toContain("is summarised");
-  expect(sent()).not.toMatch(/okapi|kumquat/);
+  expect(sent()).not.toMatch(/okapi|kumquat|were cut/);
 });
 
 test("accept-edits beats neither a route that asks, nor a rule that arrives just before the edit runs", async () => {
@@ -321,4 +324,12 @@ test("a rejection's reason is cut, is shown redacted, and counts only as text", 
   expect(JSON.stringify(updates)).not.toContain(TOKEN);
   expect(rig.trail("tool").map(({ decidedBy }) => decidedBy)).toEqual(["user", "user"]);
   client.close();
+});
+
+test("a model is not taken before the repositories below the root have been found", async () => {
+  const { rig, checkout } = await startCompany("staff");
+  const { client, id: sessionId } = await rig.session();
+  checkout("deep/api");
+  const { error } = await client.ask("session/set_config_option", { sessionId, configId: "model", value: "cloud" });
+  expect(error.message).toMatch(/^The policy does not approve cloud/);
 });

@@ -28,6 +28,7 @@ test("the model gets CLAUDE.md and AGENTS.md, once each, and a folder's when it 
   );
   await session.prompt();
   expect(rules()).toEqual(["rule-agents", "rule-claude", "rule-web", "rule-src"]);
+  expect(lastSent(model)).toContain("From web/AGENTS.md");
   expect(model.requests.at(-1).body.messages[0]).toEqual(system);
   expect(rig.leaks()).not.toContain(TOKEN);
 
@@ -43,4 +44,14 @@ test("only the latest 200 folders give instructions", async () => {
   model.queue(calling(call("list_directory", { path: "early" }), call("list_directory", { path: dirname(deep) })));
   await session.prompt();
   expect(lastSent(model)).not.toContain("rule-early");
+});
+
+test("a secret in the instructions is redacted before they are cut, so that no half of it is sent", async () => {
+  const { rig, model } = await startRig();
+  for (const pad of [0, 20]) {
+    rig.write("AGENTS.md", `${"x".repeat(pad)} ${`${TOKEN} `.repeat(2000)}`);
+    await (await rig.session()).prompt();
+    expect(lastSent(model)).toContain("The rest was cut");
+  }
+  expect(rig.leaks()).not.toContain(TOKEN.slice(0, 8));
 });
