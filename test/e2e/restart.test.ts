@@ -5,6 +5,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { GarrisonClient } from "../../clients/sdk/client.ts";
 import { DaemonRequests } from "../../clients/sdk/reconnect/open-requests.ts";
 import { markRestart } from "../../clients/sdk/reconnect/restart-mark.ts";
+import { awaitDaemon } from "../../clients/sdk/reconnect/wire.ts";
+import { NoDaemon } from "../../clients/sdk/socket.ts";
 import { call, calling, results } from "../support/agent.ts";
 import { answerTo } from "../support/commands.ts";
 import { makeRig } from "../support/rig.ts";
@@ -122,12 +124,13 @@ test("a daemon whose files were replaced says so, with the fix", async () => {
   await expect(rig.session({ load: session.id })).rejects.toThrow("upgraded or moved");
 });
 
-test("a turn that is cancelled during a restart is not sent again, and no client starts the next daemon", async () => {
+test("a turn that is cancelled during a restart is not sent again", async () => {
   const rig = await makeRig();
   const { client, sessionId } = await connect(rig);
   rig.model.queue({ hang: true });
   const stop = new AbortController();
-  const turn = client.prompt(sessionId, "FIRST", { signal: stop.signal });
+  const updates = [];
+  const turn = client.prompt(sessionId, "FIRST", { signal: stop.signal, onUpdate: (update) => updates.push(update) });
   await rig.model.waitForRequests(1);
   markRestart(rig.env);
   await rig.cli("stop");
@@ -135,4 +138,19 @@ test("a turn that is cancelled during a restart is not sent again, and no client
   const daemon = await rig.serve();
   expect((await turn).stopReason).toBe("cancelled");
   expect([(await client.status()).pid, rig.model.requests.length]).toEqual([daemon.pid, 1]);
+  expect(JSON.stringify(updates)).not.toContain("goes on");
+});
+
+test("a turn that a kill ended is not sent to the next daemon, and a client that waits for one starts none", async () => {
+  const rig = await makeRig();
+  const daemon = await rig.serve();
+  const { client, sessionId } = await connect(rig);
+  rig.model.queue({ hang: true });
+  const turn = client.prompt(sessionId, "FIRST").catch(({ message }) => message);
+  await rig.model.waitForRequests(1);
+  await daemon.crash();
+  const options = { env: rig.env, executable: resolve("dist/garrison.js") };
+  await expect(awaitDaemon(options, 0, new AbortController().signal)).rejects.toThrow(NoDaemon);
+  await rig.serve();
+  expect(await turn).toMatch(/^The daemon stopped before it answered/);
 });

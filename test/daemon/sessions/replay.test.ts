@@ -130,6 +130,7 @@ test("neither a loaded session nor /undo shows what the model got in place of an
   const loaded = await rig.session({ load: session.id });
   expect(loaded.client.said("user_message_chunk")).toBe("Look");
   expect(loaded.client.said()).toContain("An attachment was left out.");
+  expect(JSON.stringify(loaded.client.received)).not.toContain("A=1");
   expect(await answerTo(loaded, "/undo")).toContain("the turn `Look`");
 });
 
