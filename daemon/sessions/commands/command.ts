@@ -1,4 +1,4 @@
-import type { AvailableCommand } from "../../../protocol/methods/update.ts";
+import type { AvailableCommand, SessionUpdate } from "../../../protocol/methods/update.ts";
 import type { SessionTools } from "../../admission/tool/session-tools.ts";
 import type { Session } from "../../conversation/session.ts";
 import type { Cost } from "../../conversation/usage.ts";
@@ -24,6 +24,8 @@ export interface CommandSetting {
 export interface CommandAnswer {
   /** This is Markdown, for the user alone. */
   readonly text: string;
+  /** The client is sent these before the text, and again when it loads the session. */
+  readonly updates?: readonly SessionUpdate[];
   /** This is set by a command that called the model. */
   readonly turn?: { readonly id: string; readonly cost: Cost };
 }

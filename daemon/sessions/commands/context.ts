@@ -2,6 +2,7 @@ import { workOf } from "../../admission/work.ts";
 import { ModelFailure } from "../../conversation/failure.ts";
 import { requestTokens, summarise } from "../compaction.ts";
 import { fitFor, roomIn } from "../context-fit.ts";
+import { planUpdate } from "../history.ts";
 import { SideTurn } from "../side-turn.ts";
 import type { Command } from "./command.ts";
 
@@ -15,6 +16,7 @@ export const clear: Command = {
     await reportUsage();
     return {
       text: "The conversation is cleared: the model starts afresh. The session keeps its spend and any directive.",
+      updates: [planUpdate([])],
     };
   },
 };

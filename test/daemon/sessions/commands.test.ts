@@ -85,6 +85,15 @@ test("/clear holds after a turn that the model refused, and drops an open questi
   expect(lastSent(model)).not.toContain("quince");
 });
 
+test("/clear takes the plan off the screen, live and after a load", async () => {
+  const { rig, model, session } = await startRig();
+  model.queue(calling(call("update_plan", { entries: [{ content: "Read the code", status: "in_progress" }] })));
+  for (const text of ["Plan it", "/clear"]) await session.prompt(text);
+  const loaded = await rig.session({ client: await rig.connect(), load: session.id });
+  for (const { client } of [session, loaded])
+    expect(client.updates("plan").map(({ entries }) => entries.length)).toEqual([1, 0]);
+});
+
 test("/compact is filtered, charged and sealed, and one that fails loses nothing", async () => {
   const { rig, model, session } = await startRig();
   await rig.install(rig.policy(PRICED));

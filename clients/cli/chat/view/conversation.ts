@@ -44,6 +44,7 @@ export class Conversation {
         this.#progress(update);
         break;
       case "plan":
+        if (update.entries.length === 0) break;
         this.#section(
           update.entries.flatMap(({ status, content }) =>
             indented(this.#wrapped(content, status === "completed" ? ["dim"] : [], 6), span(`  ${MARKS[status]} `)),
