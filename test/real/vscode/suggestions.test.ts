@@ -70,12 +70,13 @@ async function startsOnceInstalled({ rig, status, toasts, command, shoot }) {
 }
 
 async function waitsForAPause(editor) {
-  const { model, open } = editor;
+  const { rig, model, open } = editor;
   model.answer("from the model");
   await open("notes.txt");
   await typeForGhost(editor, "Hello", 300);
+  const { served, cancelled } = (await rig.status()).completions;
   // A busy machine can stretch a gap into a pause.
-  expect(model.requests.length).toBeLessThanOrEqual(2);
+  expect(served + cancelled).toBeLessThanOrEqual(2);
 }
 
 async function acceptsAndExtends({ rig, model, page, ghost }) {
