@@ -57,16 +57,23 @@ export class Choices {
     return { provider, notice: `The policy no longer approves ${labelOf(provider)}. Choose another with /model.` };
   }
 
-  /** Lists each provider's own model and those that the policy names at its endpoint, if they are approved here. */
+  /**
+   * Lists each provider's own model and those that the policy names at its endpoint, if they are approved here. Where
+   * providers share an endpoint, a model that the policy names is listed once.
+   */
   models(): Provider[] {
     const endpoints = this.#session.policySnapshot().policy?.parsed.endpoints ?? [];
-    const listed = this.#providers().flatMap((provider): Provider[] => {
+    const providers = this.#providers();
+    const named = providers.flatMap((provider): Provider[] => {
       if (provider.type === "builtin") return [provider];
       const names = endpoints
         .filter(({ base_url }) => canonicalUrl(base_url) === canonicalUrl(provider.baseUrl))
         .flatMap(({ models = [] }) => models.filter((name) => !name.includes("*")));
       return [provider, ...names.map((name) => withModel(provider, name))];
     });
+    const listed = named.filter(
+      (each) => providers.includes(each) || [...providers, ...named].find((other) => servesSame(each, other)) === each,
+    );
     return distinct([...listed, this.provider]).filter((each) => this.#approves(each));
   }
 
@@ -162,6 +169,11 @@ export function labelOf(provider: Provider): string {
 
 function withModel(provider: Provider, model: string): Provider {
   return provider.type === "builtin" || provider.model === model ? provider : { ...provider, model };
+}
+
+function servesSame(one: Provider, other: Provider): boolean {
+  if (one.type === "builtin" || other.type === "builtin") return false;
+  return one.model === other.model && canonicalUrl(one.baseUrl) === canonicalUrl(other.baseUrl);
 }
 
 function distinct(providers: readonly Provider[]): Provider[] {

@@ -119,6 +119,17 @@ test("/compact is filtered, charged and sealed, and one that fails loses nothing
   expect(rig.trail("turn_started")).toHaveLength(started);
 });
 
+test("two providers at one endpoint offer each model once, and either can still be named", async () => {
+  const quick = (url) => `[providers.quick]\ntype = "openai-compatible"\nbase_url = "${url}"\nmodel = "small"\n`;
+  const { rig } = await startRig({ config: (url) => `default_provider = "mock"\n${quick(url)}${providerConfig(url)}` });
+  await rig.install(rig.policy('models = ["tiny", "small", "large"]'));
+  const session = await rig.session();
+  const offered = modelOption(session.opened).options.map(({ value }) => value);
+  expect(offered).toEqual(["mock/tiny", "mock/large", "quick/small"]);
+  await session.prompt("/model quick/large");
+  expect(modelOption(session.client.updates("config_option_update").at(-1)).currentValue).toBe("quick/large");
+});
+
 test("only approved models are offered and taken, and none stands in for a chosen one", async () => {
   const other = await startMockModel();
   const second = `[providers.other]\ntype = "openai-compatible"\nbase_url = "${other.url}"\nmodel = "big"\ncontext_tokens = 64000\n`;
