@@ -13,6 +13,8 @@ const TYPE = raw`(?::${BLANK}[&\w][\w\[\]<>|?.' ]{0,32}?| string|\[\d{0,4}\])`;
 const ASSIGNS = [
   raw`${TYPE}?${BLANK}(?:[:?+]|::|\|\||\?\?)?=(?![=>])`,
   raw`:-|${BLANK}(?:=>|:)`,
+  // Markdown sets a label in bold, with its colon inside or outside.
+  raw`:\*\*(?= )|\*\*:`,
   raw`(?<=<[\w:.-]{1,80})>(?:<!\[CDATA\[)?`,
   raw`(?:,| \{)?(?:${NEXT_LINE}|${BLANK})(?:${QUOTE})?(?:[vV]alue|default)(?:${QUOTE})?${BLANK}[:=]`,
   raw`</key>(?:${NEXT_LINE})?<string>`,
@@ -21,12 +23,14 @@ const ASSIGNS = [
 const ADJOINS = raw`${BLANK}(?:,|\(|\|\||\?\?|[!=]==?|\bor\b|\bis\b:?|by\b|BY\b)|[ \t]`;
 /** These may stand before the value: a line break, YAML's block mark, a wrapper such as `Some(`, and HTTP's scheme. */
 const LEAD_IN = raw`${BLANK}(?:(?:[|>][+-]?|\()?${NEXT_LINE})?(?:(?:\[\]byte|Some|Field|SecretStr|String::from|Buffer\.from)\(|\[(?=["']))?`;
+/** Python and TOML may open a value with three quotes, of which these are the first two. */
+const LONG_QUOTE = `(?<== ?[bru]?)(?:""(?=")|''(?='))`;
 const SCHEME = "(?:(?:[Bb]earer|[Bb]asic|[Tt]oken|Bot|ApiKey|Api-Key|SSWS) )?";
 
 /** This matches from inside a name to the start of its value. */
 const NAME_TO_VALUE = new RegExp(
   raw`(?<rest>.[\w-]{0,48}(?![\w-]))(?:${QUOTE}[\])]?)?(?:(?<assigns>${ASSIGNS})|${ADJOINS})` +
-    raw`${LEAD_IN}(?:[bru@]?(?<quote>${QUOTE}))?${SCHEME}(?=[^\s"'\x60]{6}|(?:[a-z]{4} ){3})`,
+    raw`${LEAD_IN}(?:[bru@]?(?:${LONG_QUOTE})?(?<quote>${QUOTE}))?${SCHEME}(?=[^\s"'\x60]{6}|(?:[a-z]{4} ){3})`,
   "y",
 );
 const NAME_START = /(?<=(?<before>[^\w-]|^)(?<head>[\w-]{0,80}))/y;

@@ -62,6 +62,12 @@ export const CONNECTION_PATTERNS: readonly Pattern[] = [
     raw`(?: -u|--user)(?<=curl [\s\S]{0,200})[ =]?["']?[\w.@-]{1,64}:(?<secret>${IN_WORD}{6,512})`,
   ),
   password([" -p"], raw` -p(?<=(?:mysql|mariadb|sshpass| login )[^\n]{0,128}) ?["']?(?<secret>${IN_WORD}{6,512})`),
+  password([" -a "], raw` -a (?<=redis-cli [^\n]{0,128})["']?(?<secret>${IN_WORD}{6,512})`),
+  // HTTP clients in Python and Go take a user and then a password.
+  password(
+    ["auth=(", "BasicAuth("],
+    raw`(?:auth=|BasicAuth)\(\\?["'][\w.@-]{1,64}\\?["'], ?\\?["'](?<secret>${IN_WORD}{6,512})`,
+  ),
   {
     ...pattern(
       "cookie",

@@ -15,6 +15,14 @@ const forms = [
   "https://§@git.example.com/app.git",
   "https://§:@git.example.com/app.git",
   "https://acme.blob.core.windows.net/a?sv=2024&sig=§&se=1",
+  "- **Password:** §",
+  "**API token**: `§`",
+  'password = """§"""',
+  "api_key = r'''§'''",
+  'requests.get(url, auth=("admin", "§"))',
+  "HTTPBasicAuth('admin', '§')",
+  'request.SetBasicAuth("admin", "§")',
+  "redis-cli -h cache -a § ping",
 ];
 
 it.each(forms)("finds the value, and only the value, in %j", (form) => {
@@ -78,6 +86,10 @@ it.each([
   "secret: randomBytes(32),",
   "connect(password=args[1], secret=config.v2.secret, passwd=user1pw)",
   "password: Uint8Array",
+  "**Password:** required\n**token**: `string`",
+  'class Password:\n    """Argon2id."""',
+  'get(url, auth=("user", "password"))\nget(url, auth=("user", password2))',
+  "redis-cli -a $REDIS_PASS2 ping\ncp -a build2024 out",
   'secret: my-app-tls-v2\nexistingSecret: "orders-db-creds-01"\nTLS_SECRET=web-cert-2',
   "API_KEY=example4Key9For2Local7Use",
   'login("ann", password="test1234")',
