@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { RUN_WEIGHT } from "./fingerprint.ts";
 import { eachLine, LineHasher, weightOf } from "./line-hash.ts";
 import type { HashTable, Source } from "./table.ts";
@@ -17,6 +18,8 @@ const ORDINARY_SHARE = 0.6;
 const MAX_ENDS = 60;
 /** A search prints the name of a file first, or after a revision. */
 const MAX_FIELDS = 2;
+/** This follows a file's name in a traceback of Python's or an error of Node's, on the line above the code. */
+const LINE_NUMBER = /^(?:\\{0,3}", line \d|:\d{1,7}\s*$)/;
 /** A row of marks, as round a heading, has no letters to be known by. It goes with a copy that is this near. */
 const ROW = { marks: /[-=*#~_]{20,200}/g, reach: 120 };
 
@@ -40,12 +43,16 @@ export function findCopies(text: string, table: HashTable, key: Buffer): Copy[] 
   const labelled: Copy[] = [];
   let run: KnownLine[] = [];
   let gap = 0;
+  let [previousStart, previousEnd] = [0, 0];
   const endRun = (): void => {
     for (const copy of copiesIn(run, text, table)) copies.push(copy);
     run = [];
     gap = 0;
   };
   eachLine(text, (start, end) => {
+    const [aboveStart, aboveEnd] = [previousStart, previousEnd];
+    previousStart = start;
+    previousEnd = end;
     let line = lastOfString(text, start, end, hasher, table);
     hasher.open(start, end);
     line ??= knownLine(hasher, table);
@@ -57,8 +64,11 @@ export function findCopies(text: string, table: HashTable, key: Buffer): Copy[] 
     else gap = line ? 0 : gap + 1;
     if (line) run.push(line);
     const source = line && table.isTelling(line.entry) ? table.sourceOf(line.entry) : undefined;
-    if (line && source && namesFile(text.slice(start, line.start), source.path))
-      labelled.push({ start: line.start, end: line.end, source });
+    if (line && source) {
+      const { path } = source;
+      if (namesFile(text.slice(start, line.start), path) || headsFrame(text.slice(aboveStart, aboveEnd), path))
+        labelled.push({ start: line.start, end: line.end, source });
+    }
     if (gap > MAX_GAP && run.length > 0) endRun();
   });
   endRun();
@@ -69,6 +79,13 @@ export function findCopies(text: string, table: HashTable, key: Buffer): Copy[] 
 function namesFile(prefix: string, path: string): boolean {
   if (!prefix.includes(":")) return false;
   return prefix.split(":", MAX_FIELDS).some((field) => path.endsWith(`/${field.replace(/^\.?\//, "")}`));
+}
+
+/** Says whether a line opens a traceback's frame in this file. The folder may be another machine's, so it is ignored. */
+function headsFrame(line: string, path: string): boolean {
+  const name = basename(path);
+  const at = line.lastIndexOf(name);
+  return at >= 0 && !/[\w.-]/.test(line.charAt(at - 1)) && LINE_NUMBER.test(line.slice(at + name.length));
 }
 
 /** Returns the rows of marks that stand near these lines, which are in order. */

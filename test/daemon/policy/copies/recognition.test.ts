@@ -36,6 +36,21 @@ test("a paste is recognised in every form that tools give it", async () => {
   expect(sent()).toContain("and tell me if it is fair");
 });
 
+test("one line is withheld in a traceback's frame of its own file, and of no other", async () => {
+  const { session, sent } = await startExcluding();
+  const line = lines("zebra")[4];
+  const python = (file) =>
+    `Traceback (most recent call last):\n  File "${file}", line 5, in <module>\n    ${line}\nError`;
+  const own = python("/srv/app/terms.txt");
+  const node = `file:///srv/app/terms.txt:5\n${line}\n    ^\n\nSyntaxError`;
+  for (const form of [own, own.replaceAll("\n", "\r\n"), JSON.stringify({ stderr: own }), node]) {
+    await session.prompt(form);
+    expect(sent(), form).not.toContain("zebra");
+  }
+  await session.prompt(python("/srv/app/public_terms.txt"));
+  expect(sent()).toContain("zebra");
+});
+
 test("a small file of settings is withheld, and its secret value also alone and in a completion", async () => {
   const { rig, session, sent, use } = await startExcluding();
   await session.prompt(ENV);
