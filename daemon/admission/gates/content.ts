@@ -14,7 +14,7 @@ export function contentGate(documents: Documents): Gate {
     const outside = findings.find(({ rule }) => rule === OUTSIDE_ROOT);
     if (outside) return outside;
     if (content.secrets === "refuse" && work.secrets?.length) {
-      const reason = `The text holds a secret (${work.secrets.join(", ")}), and the policy refuses to send any; remove it, or exclude the file that holds it.`;
+      const reason = `The text holds a secret (${work.secrets.join(", ")}), and the policy refuses to send any; take it out of the text, and try again.`;
       findings.push({ decision: "content", rule: "secrets", reason });
     }
     if (content.images === "refuse" && "images" in work && work.images) {

@@ -188,7 +188,7 @@ test('secrets = "allow" sends them; "refuse" refuses a new one, and redacts thos
   await rig.install(rig.policy('[content]\nsecrets = "refuse"'));
   expect((await session.prompt(TOKEN)).error.data).toMatchObject({
     decision: "content",
-    reason: expect.stringContaining("github"),
+    reason: expect.stringMatching(/\(github\).*; take it out of the text, and try again\.$/),
   });
   expect((await session.prompt()).result.stopReason).toBe("end_turn");
   expect(model.requests.map(({ raw }) => raw.includes(TOKEN))).toEqual([true, true, false]);
