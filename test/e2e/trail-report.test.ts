@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -55,8 +56,9 @@ test("the page stays under 10 MB when every entry is large, new and costly to es
   expect(Buffer.byteLength(read("r.html"))).toBeLessThan(10_000_000);
 });
 
-test("denied calls are refusals, each with its rule", async () => {
+test("denied calls are refusals, each with its rule, in their turn's repository", async () => {
   const { rig, model, session } = await startRig();
+  execFileSync("git", ["init", "-q"], { cwd: rig.project });
   const tools = ["read_file", "glob", "grep"];
   await rig.install(rig.policy(tools.map((name) => rule("tools", name, "deny")).join("")));
   model.queue(calling(...tools.map((name) => call(name))));
@@ -64,6 +66,7 @@ test("denied calls are refusals, each with its rule", async () => {
   const { json } = await rig.cli("trail", "report", "--out", "r.html", "--json");
   expect(json.refusals).toEqual({ tool: 3 });
   expect(json.refusalsByRule).toEqual({ "deny read_file": 1, "deny glob": 1, "deny grep": 1 });
+  expect(json.repositories).toEqual([expect.objectContaining({ name: "project", refusals: 3, turns: 1 })]);
   expect(readFileSync(join(rig.project, "r.html"), "utf8")).not.toContain("No work was refused");
 });
 

@@ -52,8 +52,8 @@ export class Tally {
   /** This is the trail's latest time so far, which keeps its entries in order when its clock stepped back. */
   #reached = 0;
   #trail = 0;
-  /** A denied call names no model, so this holds that of each recent turn and request. */
-  readonly #recentModels = new Map<unknown, unknown>();
+  /** A denied call names no model or folder, so this holds those of each recent turn and request. */
+  readonly #recentWork = new Map<unknown, { readonly model?: string; readonly repository?: string }>();
   #install: Totals = { ...NO_SPEND, refusals: 0 };
 
   /** Counts the entries that follow for the install of this origin, whose trails before and after a reset go together. */
@@ -75,7 +75,7 @@ export class Tally {
     if (refusal) this.#addRefusal(entry, refusal, time);
     const spend = spendIn(entry);
     if (spend) this.#addSpend(entry, spend, time);
-    if (entry.kind === "turn_started" || entry.kind === "request") this.#rememberModel(entry);
+    if (entry.kind === "turn_started" || entry.kind === "request") this.#rememberWork(entry);
     if (entry.kind === "policy") {
       this.policyChanges.add(this.#reached, () => ({ trail, seq, time, summary: detached(summarise(entry, 240)) }));
     }
@@ -97,21 +97,21 @@ export class Tally {
     return fitRows(rows, bytes);
   }
 
-  #rememberModel({ turn, request, model }: Entry): void {
-    if (this.#recentModels.size >= MAX_REMEMBERED) this.#recentModels.delete(this.#recentModels.keys().next().value);
-    const id = turn ?? request;
-    if (typeof id === "string" && typeof model === "string" && id.length + model.length < SMALL_LINE)
-      this.#recentModels.set(id, model);
+  #rememberWork({ turn, request, model, repository }: Entry): void {
+    if (this.#recentWork.size >= MAX_REMEMBERED) this.#recentWork.delete(this.#recentWork.keys().next().value);
+    const id = ifShort(turn ?? request);
+    if (id !== undefined) this.#recentWork.set(id, { model: ifShort(model), repository: ifShort(repository) });
   }
 
   /** Returns the totals that an entry counts towards. */
   #groupsOf({ team, remote, repository, agent, model, provider, turn, request }: Entry): Totals[] {
+    const work = this.#recentWork.get(turn ?? request);
     return [
       this.#install,
       this.by.team.of(team ?? "(no team)"),
-      this.by.repository.of(remote ?? repository ?? "(no remote)"),
+      this.by.repository.of(remote ?? repository ?? work?.repository ?? "(no remote)"),
       this.by.agent.of(agent ?? "garrison"),
-      this.by.model.of(model ?? provider ?? this.#recentModels.get(turn ?? request) ?? "(not recorded)"),
+      this.by.model.of(model ?? provider ?? work?.model ?? "(not recorded)"),
     ];
   }
 
@@ -138,4 +138,8 @@ export class Tally {
 /** Returns the one moment under which the report counts an entry. For totals that is their last completion. */
 export function countedAt(entry: Entry): number | undefined {
   return (entry.kind === "spend" ? parseInstant(entry.until) : undefined) ?? timeOf(entry);
+}
+
+function ifShort(value: unknown): string | undefined {
+  return typeof value === "string" && value.length < SMALL_LINE ? value : undefined;
 }
