@@ -4,7 +4,7 @@ import { findExclusion, repositoriesAbove } from "../../protocol/policy/excluded
 import { userGitConfigs } from "../../system/git/config.ts";
 import type { RepositorySearch } from "../../system/git/search.ts";
 import { pacer } from "../../system/pace.ts";
-import { isInside } from "../../system/paths.ts";
+import { hasProjectFile, isInside } from "../../system/paths.ts";
 import { entryAt, foldersAbove, outermost, resolveReachable, withinAny } from "../../system/sandbox/paths.ts";
 import type { Cover } from "../../system/sandbox/plan.ts";
 import { SandboxError, type SandboxPlan, type View, type WatchedPath } from "../../system/sandbox/plan.ts";
@@ -36,7 +36,6 @@ export interface PlanCache {
 export interface PlanOptions {
   readonly bwrap: string;
   readonly scratch: Scratch;
-
   readonly lease: MountPointLease;
   readonly cache: PlanCache;
   readonly signal: AbortSignal;
@@ -141,15 +140,23 @@ export async function planFiles(spec: SandboxSpec, options: PlanOptions): Promis
 async function search(walk: Walk, spec: SandboxSpec, view: View, enclosing: readonly Repository[]): Promise<void> {
   await walk.searchAll(spec.root);
   if (spec.exclusions.none) return;
-  const project = enclosing[0]?.top ?? spec.root;
+  const project = enclosing[0]?.top ?? projectWithoutGit(spec);
   // Every enclosing repository is searched, since a command can make the root a repository. A home folder is too large
   // to search.
-  for (const { top } of enclosing) if (!isInside(top, spec.home)) await walk.searchAll(top);
+  for (const top of [project, ...enclosing.map(({ top }) => top)])
+    if (!isInside(top, spec.home)) await walk.searchAll(top);
   const checkouts = enclosing.flatMap(({ commonDir }) => (basename(commonDir) === ".git" ? [dirname(commonDir)] : []));
-  for (const location of [...checkouts, ...view.writable, spec.home, dirname(project)]) {
+  // No folder is visited twice, so the inner ones come first: a search from above would stop short in them.
+  const nearby = [...checkouts, ...view.writable, spec.home, dirname(project)];
+  for (const location of nearby.sort((one, other) => other.length - one.length)) {
     if (isVisible(view, location) && location !== "/" && !location.split("/").includes(".git"))
       await walk.searchNearby(location);
   }
+}
+
+/** Returns the nearest folder with a project's file, or else the root. Above the root, only the user's folders count. */
+function projectWithoutGit({ root, home }: SandboxSpec): string {
+  return [root, ...foldersAbove(root).filter((folder) => isInside(home, dirname(folder)))].find(hasProjectFile) ?? root;
 }
 
 function refuseHiddenRoot(spec: SandboxSpec, forbidden: readonly string[]): void {

@@ -49,6 +49,20 @@ test("excluded and forbidden files stay hidden, also after an attempt to move th
   await expect(run("ls", { root: join(home, "project/vault") })).rejects.toMatchObject({ denial: { rule: "vault/" } });
 });
 
+test.each([
+  ["with a project's file", "package.json", "deploy/eu/west/prod"],
+  ["with nothing to mark it", "notes.txt", "deploy/eu"],
+])("without git, a session in a subfolder hides the excluded files of a project %s", async (_name, marker, folder) => {
+  const { project, write, run } = shellRig();
+  write(`app/${marker}`, "{}");
+  write("app/src/main.js", "");
+  write(`app/${folder}/.env`, "MARKER");
+  write(`app/${folder}/open.txt`, "PERMITTED");
+  const { text } = await run(`cat ../${folder}/open.txt ../${folder}/.env`, { root: `${project}/app/src` });
+  expect(text).toContain("PERMITTED");
+  expect(text).not.toContain("MARKER");
+});
+
 test("too many excluded files refuse the command", async () => {
   const { run, write } = shellRig();
   for (let index = 0; index <= 1000; index++) write(`.env${index}`, "");
