@@ -87,7 +87,7 @@ test.each([
   socket.write(line(1, "session/load", { sessionId: session.id, cwd: rig.project }));
   let tail = "";
   socket.on("data", (chunk) => {
-    tail = (tail + chunk).slice(-2000);
+    tail = (tail + chunk).slice(-20_000);
   });
   await until(() => expect(tail).toContain('"id":1'));
   socket.end(line(2, "session/prompt", { sessionId: session.id, prompt: [{ type: "text", text: "Hello" }] }));

@@ -23,7 +23,7 @@ export async function commands({ model, chat, message, say, shoot }) {
   model.queue("First answer.", "Second answer.", "A summary for the model.", "Third answer.");
   await say("First question", "First answer.");
   await costs("0.02");
-  await chat.getByLabel("Model", { exact: true }).selectOption("ollama/qwen2.5-coder:1.5b");
+  await chat.getByLabel("Model", { exact: true }).selectOption("ollama_completion/qwen2.5-coder:1.5b");
   await say(`Second question. ${"Long enough to summarise. ".repeat(20)}`, "Second answer.");
   expect(model.requests.at(-1).body.model).toBe("qwen2.5-coder:1.5b");
   await costs("0.04");
