@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     // The provider warns of its Node version and its in-memory store in every test that starts it.
     onConsoleLog: (text) => !text.includes("oidc-provider WARNING"),
+    // The default leaves one core idle, which on two cores is half of the machine.
+    maxWorkers: "100%",
     projects: [
       {
         test: {
