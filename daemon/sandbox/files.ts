@@ -140,11 +140,10 @@ export async function planFiles(spec: SandboxSpec, options: PlanOptions): Promis
 async function search(walk: Walk, spec: SandboxSpec, view: View, enclosing: readonly Repository[]): Promise<void> {
   await walk.searchAll(spec.root);
   if (spec.exclusions.none) return;
-  const project = enclosing[0]?.top ?? projectWithoutGit(spec);
+  const [project = projectWithoutGit(spec), ...outer] = enclosing.map(({ top }) => top);
   // Every enclosing repository is searched, since a command can make the root a repository. A home folder is too large
   // to search.
-  for (const top of [project, ...enclosing.map(({ top }) => top)])
-    if (!isInside(top, spec.home)) await walk.searchAll(top);
+  for (const top of [project, ...outer]) if (!isInside(top, spec.home)) await walk.searchAll(top);
   const checkouts = enclosing.flatMap(({ commonDir }) => (basename(commonDir) === ".git" ? [dirname(commonDir)] : []));
   // No folder is visited twice, so the inner ones come first: a search from above would stop short in them.
   const nearby = [...checkouts, ...view.writable, spec.home, dirname(project)];

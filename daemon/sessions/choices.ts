@@ -64,16 +64,16 @@ export class Choices {
   models(): Provider[] {
     const endpoints = this.#session.policySnapshot().policy?.parsed.endpoints ?? [];
     const providers = this.#providers();
-    const named = providers.flatMap((provider): Provider[] => {
-      if (provider.type === "builtin") return [provider];
+    const listed: Provider[] = [];
+    for (const provider of providers) {
+      listed.push(provider);
+      if (provider.type === "builtin") continue;
       const names = endpoints
         .filter(({ base_url }) => canonicalUrl(base_url) === canonicalUrl(provider.baseUrl))
         .flatMap(({ models = [] }) => models.filter((name) => !name.includes("*")));
-      return [provider, ...names.map((name) => withModel(provider, name))];
-    });
-    const listed = named.filter(
-      (each) => providers.includes(each) || [...providers, ...named].find((other) => servesSame(each, other)) === each,
-    );
+      for (const named of names.map((name) => withModel(provider, name)))
+        if (![...providers, ...listed].some((other) => servesSame(named, other))) listed.push(named);
+    }
     return distinct([...listed, this.provider]).filter((each) => this.#approves(each));
   }
 
