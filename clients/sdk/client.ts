@@ -65,7 +65,7 @@ export class GarrisonClient {
 
   private constructor(socket: Duplex) {
     this.#peer = new Peer(socket, {
-      onRequest: (method, params, signal) => this.#answer(method, params, signal),
+      onRequest: (method, params, { signal }) => this.#answer(method, params, signal),
       onNotification: (method, params) => {
         const { sessionId, update } = Object(params) as { sessionId: string; update: SessionUpdate };
         if (method === "session/update") (this.#listeners.get(sessionId) ?? this.#idle).onUpdate?.(update, sessionId);

@@ -3,8 +3,8 @@ import type { Provider } from "../../protocol/config/provider.ts";
 import type { CompleteParams, CompleteResult, Outcome } from "../../protocol/methods/completion.ts";
 import type { CompletionStatus } from "../../protocol/methods/status.ts";
 import type { ProviderChoice } from "../../protocol/policy/scopes/provider.ts";
+import type { Cancellation } from "../../protocol/rpc/cancellation.ts";
 import { withoutPlaceholders } from "../../protocol/secrets/redact.ts";
-import { onAbort } from "../../system/abort.ts";
 import { lineEnd } from "../../system/cursor-window.ts";
 import { type Log, logBug } from "../../system/log.ts";
 import { Refused } from "../admission/admission.ts";
@@ -53,9 +53,9 @@ export class Completions {
     this.#pool = new Pool(deps.settings.maxInFlight, deps.settings.deadlineMs);
   }
 
-  async complete(session: Session, params: CompleteParams, cancelled: AbortSignal): Promise<CompleteResult> {
+  async complete(session: Session, params: CompleteParams, cancellation: Cancellation): Promise<CompleteResult> {
     const found: Findings = {};
-    const running = this.#answerInPool(session, params, cancelled, found);
+    const running = this.#answerInPool(session, params, cancellation, found);
     this.#running.add(running);
     const { text = "", ...garrison } = await running;
     this.#running.delete(running);
@@ -90,20 +90,19 @@ export class Completions {
   async #answerInPool(
     session: Session,
     params: CompleteParams,
-    cancelled: AbortSignal,
+    cancellation: Cancellation,
     found: Findings,
   ): Promise<Ending> {
     // Requests that name no document may be for different ones, so they do not replace each other.
     const place = this.#pool.take(session.id, params.uri || undefined);
     if (!place) return { outcome: "dropped", reason: `${this.#pool.limit} completions are already in flight.` };
-    const forget = onAbort(cancelled, () => place.evict("cancelled"));
+    cancellation.onRequested(() => place.evict("cancelled"));
     try {
       return await this.#answer(session, params, place.signal, found);
     } catch (error) {
       const provider = found.choice?.provider ?? this.#deps.settings.provider;
       return this.#handleFailure(error, session, provider, place.signal.reason as Eviction | undefined);
     } finally {
-      forget();
       place.release();
     }
   }

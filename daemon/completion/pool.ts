@@ -6,7 +6,7 @@ export type Eviction = Extract<Outcome, "timed_out" | "cancelled">;
 
 export interface Place {
   readonly signal: AbortSignal;
-  /** Frees the place and aborts its work. */
+  /** Frees the place and aborts its work, unless that has ended. */
   evict(why: Eviction): void;
   /** Frees the place once its work has ended. The signal then belongs to other work. */
   release(): void;

@@ -10,6 +10,7 @@ import type {
 } from "../../protocol/methods/update.ts";
 import { noticeUpdate } from "../../protocol/methods/update.ts";
 import type { BufferQuotas } from "../../protocol/rpc/buffer-quota.ts";
+import { Cancellation } from "../../protocol/rpc/cancellation.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import { Peer } from "../../protocol/rpc/peer.ts";
 import { abortable } from "../../system/abort.ts";
@@ -50,11 +51,11 @@ export class Connection implements Caller {
     this.#deps = deps;
     this.peer = new Peer(socket, {
       quotas: deps.quotas,
-      onRequest: (method, params, signal, bytes) => this.#counted(method, params, signal, bytes),
+      onRequest: (method, params, cancellation, bytes) => this.#counted(method, params, cancellation, bytes),
       onNotification: (method, params) => {
         // Any other method sent without an id would spend, and its result would reach no one.
         if (method === cancel.name || method === shareEnvironment.name)
-          this.#request(method, params, new AbortController().signal).catch(() => {});
+          this.#request(method, params, new Cancellation()).catch(() => {});
       },
     });
   }
@@ -105,18 +106,18 @@ export class Connection implements Caller {
     }
   }
 
-  async #counted(method: string, params: unknown, signal: AbortSignal, bytes: number): Promise<unknown> {
+  async #counted(method: string, params: unknown, cancellation: Cancellation, bytes: number): Promise<unknown> {
     this.#deps.requestQuota.add(bytes, this.#running);
     this.#running++;
     try {
-      return await this.#request(method, params, signal);
+      return await this.#request(method, params, cancellation);
     } finally {
       this.#running--;
       this.#deps.requestQuota.remove(bytes);
     }
   }
 
-  async #request(method: string, params: unknown, signal: AbortSignal): Promise<unknown> {
+  async #request(method: string, params: unknown, cancellation: Cancellation): Promise<unknown> {
     const handler = this.#deps.handlers.get(method);
     if (!handler)
       throw new RpcError(CODE.methodNotFound, `There is no method ${JSON.stringify(method.slice(0, 100))}.`);
@@ -125,9 +126,9 @@ export class Connection implements Caller {
     if (this.#stopping) throw new RpcError(CODE.cancelled, "The daemon is stopping. Connect again.");
     this.#deps.log.debug({ method }, "request");
     try {
-      return await handler.run(params, { caller: this, signal });
+      return await handler.run(params, { caller: this, cancellation });
     } catch (error) {
-      throw toRpcError(error, method, signal, this.#deps.log);
+      throw toRpcError(error, method, cancellation.signal, this.#deps.log);
     }
   }
 }

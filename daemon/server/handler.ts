@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { Method, ResultOf } from "../../protocol/methods/method.ts";
+import type { Cancellation } from "../../protocol/rpc/cancellation.ts";
 import { CODE, RpcError } from "../../protocol/rpc/errors.ts";
 import type { Client } from "../conversation/session.ts";
 
@@ -17,8 +18,7 @@ export interface Caller extends Client {
 
 export interface Call {
   readonly caller: Caller;
-  /** This aborts when the client cancels the request or goes away. */
-  readonly signal: AbortSignal;
+  readonly cancellation: Cancellation;
 }
 
 export interface Handler {

@@ -1,12 +1,13 @@
 import * as rpc from "vscode-jsonrpc/node";
+import { Cancellation } from "./cancellation.ts";
 import { CODE, RpcError } from "./errors.ts";
 import type { Frame, RequestId } from "./frame.ts";
 
 const CANCEL = "$/cancel_request";
 
 export interface Handlers {
-  /** `signal` aborts when the peer cancels the request or goes away. Whatever this throws reaches the peer. */
-  readonly onRequest: (method: string, params: unknown, signal: AbortSignal, bytes: number) => unknown;
+  /** Whatever this throws reaches the peer. */
+  readonly onRequest: (method: string, params: unknown, cancellation: Cancellation, bytes: number) => unknown;
   readonly onNotification: (method: string, params: unknown) => void;
 }
 
@@ -22,7 +23,7 @@ interface Incoming {
   readonly id: RequestId;
   readonly params: unknown;
   readonly bytes: number;
-  readonly cancellation: AbortController;
+  readonly cancellation: Cancellation;
 }
 
 /**
@@ -63,7 +64,7 @@ export class Dispatcher {
     });
     this.#connection.onRequest((method: string, incoming: unknown) => {
       const { params, cancellation, bytes } = incoming as Incoming;
-      return deps.handlers.onRequest(method, params, cancellation.signal, bytes);
+      return deps.handlers.onRequest(method, params, cancellation, bytes);
     });
     this.#connection.onNotification((method: string, params: unknown) => deps.handlers.onNotification(method, params));
     this.#connection.listen();
@@ -104,7 +105,7 @@ export class Dispatcher {
       void this.#deps.send({ jsonrpc: "2.0", id: frame.id, error: { code: frame.code, message: frame.message } });
     } else if (frame.type === "request") {
       const key = this.#nextKey++;
-      const incoming = { id: frame.id, params: frame.params, bytes, cancellation: new AbortController() };
+      const incoming = { id: frame.id, params: frame.params, bytes, cancellation: new Cancellation() };
       this.#incoming.set(key, incoming);
       this.#enqueue({ id: key, method: frame.method, params: incoming });
     } else if (frame.type === "response" && !this.#queuedResponses.has(frame.id)) {
@@ -114,7 +115,7 @@ export class Dispatcher {
       this.#enqueue({ id: frame.id, ...outcome });
     } else if (frame.type === "notification" && frame.method === CANCEL) {
       const { requestId } = Object(frame.params) as { requestId?: unknown };
-      for (const { id, cancellation } of this.#incoming.values()) if (id === requestId) cancellation.abort();
+      for (const { id, cancellation } of this.#incoming.values()) if (id === requestId) cancellation.request();
     } else if (frame.type === "notification" && !frame.method.startsWith("$/")) {
       // The library would act on LSP's "$/" notifications, which are no part of ACP.
       this.#enqueue({ method: frame.method, params: frame.params });
@@ -129,7 +130,7 @@ export class Dispatcher {
 
   /** Cancels the peer's requests, and fails those of ours that it did not answer. */
   async close(): Promise<void> {
-    for (const { cancellation } of this.#incoming.values()) cancellation.abort();
+    for (const { cancellation } of this.#incoming.values()) cancellation.request();
     // Disposing drops the queue, which may still hold the peer's last answers.
     await this.emptied();
     this.#closed = true;

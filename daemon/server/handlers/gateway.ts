@@ -8,13 +8,17 @@ export function gatewayHandlers(gateway: Gateway): Handler[] {
     handle(makeGatewayKey, (params) => gateway.makeKey(params)),
     handle(listGatewayKeys, () => gateway.list()),
     handle(revokeGatewayKey, ({ id }) => gateway.revoke(id)),
-    handle(startRun, (params, { caller, signal }) => gateway.runs.start(params, caller, signal)),
+    handle(startRun, (params, { caller, cancellation }) => gateway.runs.start(params, caller, cancellation.signal)),
     handle(attachRun, ({ id }, { caller }) => {
       gateway.runs.attach(id, caller);
       return {};
     }),
-    handle(watchRun, async ({ id }, { caller, signal }) => ({ reason: await gateway.runs.watch(id, caller, signal) })),
+    handle(watchRun, async ({ id }, { caller, cancellation }) => ({
+      reason: await gateway.runs.watch(id, caller, cancellation.signal),
+    })),
     handle(endRun, ({ id, exitCode }, { caller }) => gateway.runs.end(id, caller, exitCode)),
-    handle(listAgents, async ({ cwd }, { signal }) => ({ agents: await gateway.runs.readiness(cwd, signal) })),
+    handle(listAgents, async ({ cwd }, { cancellation }) => ({
+      agents: await gateway.runs.readiness(cwd, cancellation.signal),
+    })),
   ];
 }

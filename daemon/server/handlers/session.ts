@@ -18,13 +18,13 @@ export function sessionHandlers(sessions: Sessions, completions: Completions): H
       const actor = await sessions.create(caller, { cwd, servers, localRoutes: routes === "local" }, ephemeral);
       return { sessionId: actor.session.id, ...(!ephemeral && actor.controls.describe()) };
     }),
-    handle(methods.loadSession, async ({ sessionId, cwd, mcpServers: servers, _meta }, { caller, signal }) => {
+    handle(methods.loadSession, async ({ sessionId, cwd, mcpServers: servers, _meta }, { caller, cancellation }) => {
       const actor = await sessions.load(caller, sessionId, {
         cwd,
         servers,
         localRoutes: _meta?.garrison?.routes === "local",
       });
-      const garrison = await actor.replay(signal);
+      const garrison = await actor.replay(cancellation.signal);
       actor.greet();
       return { ...actor.controls.describe(), _meta: { garrison } };
     }),
@@ -34,8 +34,8 @@ export function sessionHandlers(sessions: Sessions, completions: Completions): H
       await sessions.release(sessionId);
       return {};
     }),
-    handle(methods.prompt, ({ sessionId, prompt }, { caller, signal }) =>
-      sessions.heldBy(caller, sessionId).prompt(prompt, signal),
+    handle(methods.prompt, ({ sessionId, prompt }, { caller, cancellation }) =>
+      sessions.heldBy(caller, sessionId).prompt(prompt, cancellation.signal),
     ),
     handle(methods.setMode, async ({ sessionId, modeId }, { caller }) => {
       await sessions.heldBy(caller, sessionId).controls.choose("mode", modeId);
@@ -52,15 +52,17 @@ export function sessionHandlers(sessions: Sessions, completions: Completions): H
       await actor.cancel();
       return {};
     }),
-    handle(methods.resume, ({ sessionId }, { caller, signal }) => sessions.heldBy(caller, sessionId).resume(signal)),
-    handle(methods.checkModel, ({ sessionId }, { caller, signal }) =>
-      sessions.heldBy(caller, sessionId).checkModel(signal),
+    handle(methods.resume, ({ sessionId }, { caller, cancellation }) =>
+      sessions.heldBy(caller, sessionId).resume(cancellation.signal),
     ),
-    handle(methods.checkServers, async ({ sessionId }, { caller, signal }) => ({
-      servers: await sessions.heldBy(caller, sessionId).checkServers(signal),
+    handle(methods.checkModel, ({ sessionId }, { caller, cancellation }) =>
+      sessions.heldBy(caller, sessionId).checkModel(cancellation.signal),
+    ),
+    handle(methods.checkServers, async ({ sessionId }, { caller, cancellation }) => ({
+      servers: await sessions.heldBy(caller, sessionId).checkServers(cancellation.signal),
     })),
-    handle(methods.abandon, async ({ sessionId }, { caller, signal }) => ({
-      turnId: await sessions.heldBy(caller, sessionId).abandon(signal),
+    handle(methods.abandon, async ({ sessionId }, { caller, cancellation }) => ({
+      turnId: await sessions.heldBy(caller, sessionId).abandon(cancellation.signal),
     })),
   ];
 }
@@ -78,17 +80,17 @@ export function completionHandlers(sessions: Sessions, completions: Completions,
     handle(checkDocument, ({ sessionId, uri }, { caller }) => ({
       reason: documents.preview(sessions.heldBy(caller, sessionId).session, uri)?.reason,
     })),
-    handle(complete, (params, { caller, signal }) =>
-      completions.complete(sessions.heldBy(caller, params.sessionId).session, params, signal),
+    handle(complete, (params, { caller, cancellation }) =>
+      completions.complete(sessions.heldBy(caller, params.sessionId).session, params, cancellation),
     ),
   ];
 }
 
 export function copyHandlers(sessions: Sessions, copies: Copies): Handler[] {
   return [
-    handle(listCopies, ({ sessionId }, { caller, signal }) => {
+    handle(listCopies, ({ sessionId }, { caller, cancellation }) => {
       const { session } = sessions.heldBy(caller, sessionId);
-      return surveyCopies(copies, { session, policy: session.policySnapshot().policy }, signal);
+      return surveyCopies(copies, { session, policy: session.policySnapshot().policy }, cancellation.signal);
     }),
   ];
 }

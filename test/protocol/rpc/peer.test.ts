@@ -47,7 +47,7 @@ test.each(["before", "after"])("a signal that aborts %s the request is sent reac
   const controller = new AbortController();
   if (when === "before") controller.abort();
   const { client } = await pair({
-    onRequest: (_method, _params, signal) => {
+    onRequest: (_method, _params, { signal }) => {
       controller.abort();
       return signal.aborted ? "heard" : new Promise((done) => signal.addEventListener("abort", () => done("heard")));
     },
@@ -108,7 +108,7 @@ test("the first of many responses with one id counts, and the connection reads o
 });
 
 test("LSP's own notifications do not cancel a request or hold up the connection", async () => {
-  const { client, socket } = await pair({ onRequest: (_method, _params, signal) => signal.aborted });
+  const { client, socket } = await pair({ onRequest: (_method, _params, { signal }) => signal.aborted });
   socket.cork();
   const asked = client.request("ask", {});
   for (const params of [{ id: 0 }, undefined]) void client.notify("$/cancelRequest", params);
