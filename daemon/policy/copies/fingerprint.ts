@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { eachLine, LineHasher, weightOf } from "./line-hash.ts";
 import { isOrdinaryLine, isSettingsFile, withoutLicenceHeader } from "./ordinary.ts";
 import { ValueHasher, type ValuePrint } from "./value-hash.ts";
@@ -17,22 +18,29 @@ export const LINE_FIELDS = 4;
 
 /** This is all that is kept of a file's text. */
 export interface Fingerprint {
+  /** This is the same for files with the same text, as a committed file and its newest version have. */
+  readonly digest: string;
   readonly lines: Int32Array;
   readonly values: readonly ValuePrint[];
   /** A run that holds a line of this file is a copy from this weight on. */
   readonly runWeight: number;
 }
 
-export const NO_TEXT: Fingerprint = { lines: new Int32Array(), values: [], runWeight: RUN_WEIGHT };
+export const NO_TEXT: Fingerprint = { digest: "", lines: new Int32Array(), values: [], runWeight: RUN_WEIGHT };
 
+/** Returns the fingerprint of a file's text. If it is among those `taken`, by its digest, that one is shared. */
 export async function fingerprint(
   path: string,
   whole: string,
   key: Buffer,
   pace: () => Promise<void>,
+  taken?: ReadonlyMap<string, Fingerprint>,
 ): Promise<Fingerprint> {
-  const valueHasher = ValueHasher.of(key);
   const inSettings = isSettingsFile(path);
+  const digest = createHmac("sha256", key).update(String(inSettings)).update(whole).digest("base64");
+  const same = taken?.get(digest);
+  if (same) return same;
+  const valueHasher = ValueHasher.of(key);
   const lines: number[] = [];
   const values: ValuePrint[] = [];
   let weight = 0;
@@ -51,7 +59,7 @@ export async function fingerprint(
   }
   const forItsSize = Math.max(SMALL_FILE.minimum, weight * SMALL_FILE.share);
   const runWeight = Math.min(inSettings ? SETTINGS_RUN_WEIGHT : RUN_WEIGHT, forItsSize);
-  return { lines: Int32Array.from(lines), values, runWeight };
+  return { digest, lines: Int32Array.from(lines), values, runWeight };
 }
 
 function* piecesOf(text: string): Generator<string> {

@@ -20,6 +20,7 @@ export class PrintPass {
   /** This counts the files and versions that did not fit. */
   leftOut = 0;
   readonly #known: ReadonlyMap<string, Fingerprint>;
+  readonly #byDigest = new Map<string, Fingerprint>();
   readonly #key: Buffer;
   readonly #pace: () => Promise<void>;
   #bytes = 0;
@@ -73,13 +74,15 @@ export class PrintPass {
   }
 
   async #take(path: string, text: string | undefined): Promise<Fingerprint> {
-    return text ? fingerprint(path, text, this.#key, this.#pace) : NO_TEXT;
+    return text ? fingerprint(path, text, this.#key, this.#pace, this.#byDigest) : NO_TEXT;
   }
 
   #keep(name: string, size: number, print: Fingerprint): Fingerprint {
     this.prints.set(name, print);
     this.#bytes += print === NO_TEXT ? 0 : size;
-    this.#lines += print.lines.length / LINE_FIELDS + print.values.length * LINES_PER_VALUE;
+    if (!this.#byDigest.has(print.digest))
+      this.#lines += print.lines.length / LINE_FIELDS + print.values.length * LINES_PER_VALUE;
+    this.#byDigest.set(print.digest, print);
     return print;
   }
 }

@@ -76,10 +76,12 @@ export class HashTable {
 
   /** A line that several sources have belongs to the first. One that a template has belongs to none. */
   static async build(
-    sources: readonly Source[],
+    all: readonly Source[],
     templates: readonly Fingerprint[],
     pace: () => Promise<void>,
   ): Promise<HashTable> {
+    const seen = new Set<string>();
+    const sources = all.filter(({ print }) => !seen.has(print.digest) && seen.add(print.digest));
     const table = new HashTable(sources, [...templates, ...sources.map(({ print }) => print)]);
     const permitted = new Set(templates.flatMap(({ values }) => values.map(({ hash }) => hash)));
     for (const print of templates) await table.#addLines(print, PERMITTED, pace);
