@@ -9,7 +9,7 @@ const ESCAPES = /\\(?:[rtf]|[uU](?<unit>[\da-fA-F]{4}))|\x1b\[[\d:;]{0,19}m/g;
 /** A line with fewer letters and digits than this says nothing. */
 const MIN_LETTERS = 4;
 /** A line's tail is this many of its last letters and digits. */
-const TAIL_LETTERS = 10;
+const TAIL_LETTERS = 16;
 /** This holds 1 for a letter or a digit. */
 const ASCII = Uint8Array.from({ length: 128 }, (_, code) => Number(/[a-z\d]/i.test(String.fromCharCode(code))));
 
