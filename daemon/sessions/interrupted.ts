@@ -4,7 +4,7 @@ import { causeOf } from "../../system/errors.ts";
 import type { Log } from "../../system/log.ts";
 import { failureOf, StoreUnavailable } from "../store/database.ts";
 import { StoredValue } from "../store/stored-value.ts";
-import type { TurnDestination } from "../store/turns.ts";
+import type { TurnStart } from "../store/turns.ts";
 import type { TrailPosition } from "../trail/lookup.ts";
 import type { Trail } from "../trail/trail.ts";
 import { type RecordDependencies, SessionRecord } from "./record.ts";
@@ -87,9 +87,9 @@ export class InterruptedTurns {
       const unsent = entry.outcome === "cancelled" && entry.tokens === 0;
       await new SessionRecord(session, this.#deps).closeInterrupted(turnId, unsent ? "unsent" : String(entry.outcome));
     } else if (entry.provider !== undefined) {
-      const { provider, endpoint, model, team, remote, repositories } = entry as TurnDestination;
+      const { provider, endpoint, model, team, remote, repositories, promptBytes, secrets } = entry as TurnStart;
       await store.withRetry(() =>
-        turnRows.setDestination(turnId, { provider, endpoint, model, team, remote, repositories }),
+        turnRows.setStart(turnId, { provider, endpoint, model, team, remote, repositories, promptBytes, secrets }),
       );
     }
   }

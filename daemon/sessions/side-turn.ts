@@ -6,7 +6,7 @@ import type { AttachedSession, TurnEnd } from "../conversation/feature.ts";
 import { addUsage, type Cost, NO_COST } from "../conversation/usage.ts";
 import { describeRepository } from "./repository.ts";
 import type { TurnDependencies } from "./turn.ts";
-import { destinationOf, turnEntry } from "./turn-entry.ts";
+import { sendingOf, turnEntry } from "./turn-entry.ts";
 
 /** This is a call to the model outside the conversation. It is admitted, charged and sealed as a turn. */
 export class SideTurn {
@@ -34,7 +34,7 @@ export class SideTurn {
       kind: "turn_started",
       turn: work.turnId,
       ...repository,
-      ...destinationOf(work.provider),
+      ...sendingOf(work),
     });
     let outcome: TurnEnd["outcome"] = "failed";
     try {

@@ -9,27 +9,31 @@ import type { OpenTurn } from "../store/turns.ts";
 import type { RepositoryState } from "./repository.ts";
 import { describeRepository } from "./repository.ts";
 
-/** Returns where a turn's text goes, as the trail records it. */
-export function destinationOf(provider: Provider): Pick<FieldsOf<"turn">, "provider" | "endpoint" | "model"> {
-  if (provider.type === "builtin") return { provider: provider.name };
-  return { provider: provider.name, endpoint: displayUrl(provider.baseUrl), model: provider.model };
+type Sending = Pick<FieldsOf<"turn">, "provider" | "endpoint" | "model" | "promptBytes" | "secrets">;
+
+/** Returns what a turn sends and where, as the trail records it. */
+export function sendingOf({ provider, promptBytes, secrets }: RunningTurn): Sending {
+  return {
+    provider: provider.name,
+    ...(provider.type !== "builtin" && { endpoint: displayUrl(provider.baseUrl), model: provider.model }),
+    promptBytes,
+    secrets: secrets?.length ? secrets : undefined,
+  };
 }
 
 /** Returns the trail's entry for a turn that has ended. */
 export function turnEntry(
-  { turnId, provider, promptBytes, secrets }: RunningTurn,
+  work: RunningTurn,
   outcome: FieldsOf<"turn">["outcome"],
   repository: RepositoryState,
   { usage, usd }: Cost,
 ): WorkEntry<"turn"> {
   return {
     kind: "turn",
-    turn: turnId,
+    turn: work.turnId,
     outcome,
     ...repository,
-    ...destinationOf(provider),
-    promptBytes,
-    secrets: secrets?.length ? secrets : undefined,
+    ...sendingOf(work),
     tokens: totalTokens(usage),
     inputTokens: usage.input,
     outputTokens: usage.output,
@@ -42,7 +46,8 @@ export function turnEntry(
 
 /** Returns the entry that ends an interrupted turn. It names `provider` only if the turn's own is not on record. */
 export async function abandonedEntry(session: Session, provider: Provider, turn: OpenTurn): Promise<NewEntry<"turn">> {
-  const request: RunningTurn = { kind: "turn", session, provider, promptBytes: 0, turnId: turn.id };
+  const { promptBytes = 0, secrets = [] } = turn.start ?? {};
+  const request: RunningTurn = { kind: "turn", session, provider, promptBytes, secrets, turnId: turn.id };
   const entry = turnEntry(request, "abandoned", await describeRepository(session.root), turn.cost ?? NO_COST);
   const snapshot = session.policySnapshot();
   const {
@@ -52,7 +57,7 @@ export async function abandonedEntry(session: Session, provider: Provider, turn:
     team,
     remote,
     repositories,
-  } = turn.destination ?? { ...entry, ...attributionOf(snapshot) };
+  } = turn.start ?? { ...entry, ...attributionOf(snapshot) };
   const policy = snapshot.policy?.identity.checksum ?? null;
   return { ...entry, provider: name, endpoint, model, session: session.id, policy, team, remote, repositories };
 }

@@ -21,7 +21,7 @@ import { aside } from "./history.ts";
 import { Loop } from "./loop.ts";
 import type { SessionRecord } from "./record.ts";
 import { describeRepository } from "./repository.ts";
-import { destinationOf, turnEntry } from "./turn-entry.ts";
+import { sendingOf, turnEntry } from "./turn-entry.ts";
 
 export interface TurnDependencies {
   readonly admission: Admission;
@@ -53,6 +53,8 @@ export class Turn {
   #meta: TurnEndResult["meta"];
   /** This is absent when an interrupted turn is resumed. */
   readonly #prompt: ReturnType<OutboundFilter["prompt"]> | undefined;
+  /** A resumed turn's prompt is history by now, so its secrets go on record but not to the gates. */
+  readonly #earlierSecrets: readonly string[] | undefined;
 
   constructor(setting: TurnSetting, start: UserMessage | OpenTurn) {
     const { session, filter, provider, sessionTools } = setting;
@@ -62,12 +64,14 @@ export class Turn {
     const parts = prompt?.message.parts ?? [];
     this.#setting = setting;
     this.#prompt = prompt;
+    this.#earlierSecrets = resumed?.start?.secrets;
     this.#work = {
       kind: "turn",
       session,
       provider,
       turnId: resumed?.id ?? randomUUID(),
-      promptBytes: parts.reduce((sum, part) => sum + Buffer.byteLength(partText(part)), 0),
+      promptBytes:
+        resumed?.start?.promptBytes ?? parts.reduce((sum, part) => sum + Buffer.byteLength(partText(part)), 0),
       secrets: prompt?.secrets ?? [],
       attachments: parts.flatMap((part) => (part.type === "text" ? [] : part.uri)),
     };
@@ -105,6 +109,7 @@ export class Turn {
   async #runSealed(): Promise<StopReason> {
     const { admission, sessionTools, record, session, signal } = this.#setting;
     const work = this.#work;
+    const sealed = this.#earlierSecrets ? { ...work, secrets: this.#earlierSecrets } : work;
     const repository = await describeRepository(session.root);
     let outcome: TurnEnd["outcome"] = "failed";
     let rejected = false;
@@ -114,7 +119,7 @@ export class Turn {
         kind: "turn_started",
         turn: work.turnId,
         ...repository,
-        ...destinationOf(work.provider),
+        ...sendingOf(sealed),
         resumed: this.#prompt ? undefined : true,
       });
       await this.#open();
@@ -136,7 +141,7 @@ export class Turn {
     } finally {
       const { cost, contextUsed } = this.#dialogue;
       const fields = await this.#endHooks(outcome);
-      await admission.sealAfter(workOf(work), { ...turnEntry(work, outcome, repository, cost), ...fields });
+      await admission.sealAfter(workOf(work), { ...turnEntry(sealed, outcome, repository, cost), ...fields });
       record.inTurn = false;
       const unsent = outcome === "cancelled" && cost === NO_COST;
       const failure = await record.end(work.turnId, unsent ? "unsent" : rejected ? "rejected" : outcome, contextUsed);

@@ -12,13 +12,13 @@ export interface OpenTurn {
   readonly id: string;
   readonly startedAt: number;
   readonly cost: Cost | undefined;
-  /** This is where the turn's text went, if a crash interrupted it and the trail says. */
-  readonly destination: TurnDestination | undefined;
+  /** This is what the turn sent and where, if a crash interrupted it and the trail says. */
+  readonly start: TurnStart | undefined;
 }
 
-export type TurnDestination = Pick<
-  FieldsOf<"turn">,
-  "provider" | "endpoint" | "model" | "team" | "remote" | "repositories"
+export type TurnStart = Pick<
+  FieldsOf<"turn_started">,
+  "provider" | "endpoint" | "model" | "team" | "remote" | "repositories" | "promptBytes" | "secrets"
 >;
 
 export interface StoredMessage {
@@ -53,14 +53,14 @@ export class TurnRows {
 
   open(sessionId: string): OpenTurn | undefined {
     const sql =
-      "SELECT id, started_at AS startedAt, cost, destination FROM turns WHERE session_id = ? AND outcome IS NULL";
-    const row = this.#store.get<{ id: string; startedAt: number; cost: string | null; destination: string | null }>(
+      "SELECT id, started_at AS startedAt, cost, destination AS start FROM turns WHERE session_id = ? AND outcome IS NULL";
+    const row = this.#store.get<{ id: string; startedAt: number; cost: string | null; start: string | null }>(
       sql,
       sessionId,
     );
     const parsed = <Value>(json: string | null): Value | undefined =>
       json === null ? undefined : (JSON.parse(json) as Value);
-    return row && { ...row, cost: parsed(row.cost), destination: parsed(row.destination) };
+    return row && { ...row, cost: parsed(row.cost), start: parsed(row.start) };
   }
 
   /** Returns the turns of all sessions that have no outcome. */
@@ -68,8 +68,8 @@ export class TurnRows {
     return this.#store.all("SELECT id, session_id AS sessionId FROM turns WHERE outcome IS NULL");
   }
 
-  setDestination(turnId: string, destination: TurnDestination): void {
-    this.#store.run("UPDATE turns SET destination = ? WHERE id = ?", JSON.stringify(destination), turnId);
+  setStart(turnId: string, start: TurnStart): void {
+    this.#store.run("UPDATE turns SET destination = ? WHERE id = ?", JSON.stringify(start), turnId);
   }
 
   begin(sessionId: string, turnId: string, now: number): void {

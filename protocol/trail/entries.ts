@@ -72,7 +72,13 @@ export const ENTRY_SCHEMAS = {
     reason: text,
   }),
   index_incomplete: z.strictObject({ ...work, project: text, reason: text }),
-  turn_started: z.strictObject({ ...turn, ...destination, resumed: z.boolean().optional() }),
+  turn_started: z.strictObject({
+    ...turn,
+    ...destination,
+    promptBytes: count.optional(),
+    secrets: texts.optional(),
+    resumed: z.boolean().optional(),
+  }),
   turn: z.strictObject({
     ...turn,
     outcome: z.enum([

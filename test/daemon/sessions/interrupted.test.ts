@@ -65,6 +65,25 @@ test.each(["before", "after"])("a kill %s the seal of an abandoned turn leaves e
   await expectOneTurnOfUsage(rig, { outcome: "abandoned" });
 });
 
+test.each(["abandon", "resume"])("after two kills, %s seals the prompt's size and its secrets", async (way) => {
+  const { rig, daemon, session } = await served();
+  const prompt = "Connect with DB_PASSWORD=Summer2024!";
+  rig.model.queue({ hang: true }, { hang: true });
+  session.prompt(prompt).catch(() => {});
+  await rig.model.waitForRequests(1);
+  await daemon.crash();
+  const second = await rig.serve();
+  const ask = async (method) =>
+    (await rig.session({ load: session.id })).client.call(`_garrison/session/${method}`, { sessionId: session.id });
+  ask("resume").catch(() => {});
+  await rig.model.waitForRequests(2);
+  await second.crash();
+  await rig.start();
+  await rig.install(rig.policy('[content]\nsecrets = "refuse"'));
+  await ask(way);
+  expect(rig.trail("turn")).toMatchObject([{ promptBytes: prompt.length, secrets: ["password"] }]);
+});
+
 test.each(["delete", "expiry"])(
   "the %s of a session seals its interrupted turn, with the model that it used",
   async (way) => {
