@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { eachLine, LineHasher, weightOf } from "./line-hash.ts";
-import { isOrdinaryLine, isSettingsFile, withoutLicenceHeader } from "./ordinary.ts";
+import { importListsIn, isOrdinaryLine, isSettingsFile, withoutLicenceHeader } from "./ordinary.ts";
 import { ValueHasher, type ValuePrint } from "./value-hash.ts";
 import { secretValues } from "./values.ts";
 
@@ -46,11 +46,12 @@ export async function fingerprint(
   let weight = 0;
   for (const text of piecesOf(withoutLicenceHeader(whole))) {
     const hasher = new LineHasher(text, key);
+    const inImportList = importListsIn(text);
     eachLine(text, (start, end) => {
       hasher.open(start, end);
       while (hasher.readWord());
       if (!hasher.longEnough) return;
-      const telling = !isOrdinaryLine(text.slice(start, end), inSettings);
+      const telling = !inImportList(start) && !isOrdinaryLine(text.slice(start, end), inSettings);
       lines.push(hasher.high, hasher.low, hasher.tail, Number(telling));
       if (telling) weight += weightOf(text, hasher.start, hasher.end);
     });

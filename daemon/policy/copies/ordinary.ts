@@ -13,6 +13,9 @@ const SETTINGS_FILE = /^\.env|\.(env|tfvars|properties|ini|cfg|conf|toml|ya?ml)$
 
 const IMPORT =
   /^\s*(import\b|from \S+ import\b|(export .*|\} )from ["']|use [\w:\\]+.*;|using [\w.]+;|package [\w.]+|#\s*include\b|#!|["']use strict|(const|let|var) [^=]+= require\(|#.*coding[:=])/;
+/** This is an import that a formatter has spread over lines. Only what is between its brackets is matched. */
+const IMPORT_LIST =
+  /(?<=^(?:import|export) (?:type |\w{1,64}, )?\{)[\w\s,$]*(?=\} from )|(?<=^(?:const|let|var) \{)[\w\s,$:]*(?=\} = require\()|(?<=^(?:from \S{1,200} )?import \()[\w\s,"./-]*(?=\))/gm;
 const ASSIGNMENT = /^[\s#-]*(?:export )?["']?[\w.-]+["']?\s*[=:]\s*["']?([^\s"']*)["']?,?\s*$/;
 const ORDINARY_VALUE =
   /^(|[\d.]{1,5}[a-z]{0,2}|true|false|yes|no|on|off|null|none|dev|development|test|testing|staging|prod|production|local|debug|info|warn|warning|error|utf-?8|utc|root|admin|user|postgres|mysql|redis|password|secret|example|change[_-]?me|[a-z]{2}-[a-z]+-\d|(\w+:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?[\w/]{0,20})$/i;
@@ -51,6 +54,19 @@ export function isOrdinaryLine(line: string, inSettings: boolean): boolean {
   if (line.length > LONGEST_ORDINARY_LINE) return false;
   const value = inSettings ? ASSIGNMENT.exec(line)?.[1] : undefined;
   return value === undefined ? IMPORT.test(line) : CHOICE.test(line) || value.split(",").every(isOrdinaryValue);
+}
+
+/** Returns a test of whether a position lies among the names of an import. Ask it about positions in order. */
+export function importListsIn(text: string): (at: number) => boolean {
+  const lists = [...text.matchAll(IMPORT_LIST)].map(({ index, 0: names }) => ({
+    start: index,
+    end: index + names.length,
+  }));
+  let next = 0;
+  return (at) => {
+    while ((lists[next]?.end ?? at) < at) next++;
+    return (lists[next]?.start ?? Number.POSITIVE_INFINITY) <= at;
+  };
 }
 
 /** Takes the paragraphs of a licence out of the comments with which a file begins. */

@@ -105,6 +105,23 @@ test("ordinary values, a template's text, licence headers and imports pass", asy
   expect(rig.trail("withheld")).toEqual([]);
 });
 
+test.each([
+  ["import {", '} from "./errors.js";'],
+  ["const {", '} = require("./errors");'],
+  ["from .errors import (", ")"],
+])("an import that is spread over lines after %s passes, and the code below it does not", async (opening, closing) => {
+  const { rig, use } = await startExcluding();
+  const names = ["Declined", "Expired", "Disputed", "Refunded"].map(
+    (name) => `  PaymentWas${name}ByTheCardIssuerError,\n`,
+  );
+  const imports = `${opening}\n${names.join("")}${closing}\n`;
+  rig.write("vault/price.js", imports + prose("heron"));
+  rig.write("src/open.js", imports);
+  expect((await use("read_file", { path: "src/open.js" })).trim()).toBe(imports.trim());
+  rig.write("src/copy.js", prose("heron"));
+  expect(await use("read_file", { path: "src/copy.js" })).not.toContain("heron");
+});
+
 test("an excluded dist/ or dependency does not withhold src/", async () => {
   const { rig, use } = await startExcluding();
   for (const folder of ["src", "dist", "vault/node_modules/a"]) rig.write(`${folder}/a.js`, prose("heron"));
