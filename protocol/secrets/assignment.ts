@@ -20,7 +20,7 @@ const ASSIGNS = [
   raw`</key>(?:${NEXT_LINE})?<string>`,
 ].join("|");
 /** These often stand before a secret, and more often before something else. */
-const ADJOINS = raw`${BLANK}(?:,|\(|\|\||\?\?|[!=]==?|\bor\b|\bis\b:?|by\b|BY\b)|[ \t]`;
+const ADJOINS = raw`${BLANK}(?:,|\(|\|\|?|\?\?|[!=]==?|\bor\b|\bis\b:?|by\b|BY\b)|[ \t]`;
 /** These may stand before the value: a line break, YAML's block mark, a wrapper such as `Some(`, and HTTP's scheme. */
 const LEAD_IN = raw`${BLANK}(?:(?:[|>][+-]?|\()?${NEXT_LINE})?(?:(?:\[\]byte|Some|Field|SecretStr|String::from|Buffer\.from)\(|\[(?=["']))?`;
 /** Python and TOML may open a value with three quotes, of which these are the first two. */
@@ -80,7 +80,7 @@ export function candidateAt(text: string, at: number): Candidate | undefined {
   // Neighbours in a list have nothing to do with each other, unlike a call's first two arguments.
   const inList =
     separator.includes(",") && !option && !/[([]\\*.$/.test(text.slice(Math.max(0, nameStart - 5), nameStart));
-  if (inList || (!quoted && /[,(|?=]/.test(separator))) return undefined;
+  if (inList || (!quoted && /[,(?=]|\|\|/.test(separator))) return undefined;
   return { name, before, separator, assigns: option, quoted, word, start };
 }
 

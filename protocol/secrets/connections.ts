@@ -8,6 +8,8 @@ const URL_USER = raw`(?:\[REDACTED:[a-z0-9-]{1,32}:\w{8}\]|[^\s:/"\x60]*)(?<!\[|
 const NOT_A_PORT = raw`(?!\d{1,5}(?:[/\\]|\?[\w-]{1,64}=|['),;]{1,3}['(]))`;
 /** Base64 passwords are often pasted with their slashes. `git@host:owner/repo@tag` is not one. */
 const URL_PASSWORD = raw`[^\s/"\x60]+(?:["\x60]\w[^\s/"\x60]*)?|(?<!@[\w.-]{1,64}:)[A-Za-z0-9+][A-Za-z0-9+/=]{7,128}`;
+/** A local service's default login, such as `postgres:postgres@localhost`, guards nothing. */
+const DEFAULT_LOGIN = raw`(?<user>[a-z]{1,16}):\k<user>@(?:localhost|127\.0\.0\.1)(?![\w.@-])`;
 const TEMPLATES = [
   raw`[$#%]?\{[^@]{0,128}\}`,
   raw`\$\([^@]{0,128}\)`,
@@ -29,7 +31,7 @@ function password(anchors: readonly string[], shape: string): Pattern {
   };
 }
 
-/** These find a secret by its place in a URL, a connection string, a command or a header. */
+/** These find a secret by its place in a URL, a connection string, a command, a call or a header. */
 export const CONNECTION_PATTERNS: readonly Pattern[] = [
   pattern(
     "url-password",
@@ -39,7 +41,7 @@ export const CONNECTION_PATTERNS: readonly Pattern[] = [
   pattern(
     "url-password",
     ["://", raw`:\/`],
-    raw`:(?://|\\/\\/)${URL_USER}:${NOT_A_PORT}(?!(?:${TEMPLATES})@(?![^\s/"'\x60]{0,64}@))(?<secret>${URL_PASSWORD})(?=@(?!sha256:))`,
+    raw`:(?://|\\/\\/)(?!${DEFAULT_LOGIN})${URL_USER}:${NOT_A_PORT}(?!(?:${TEMPLATES})@(?![^\s/"'\x60]{0,64}@))(?<secret>${URL_PASSWORD})(?=@(?!sha256:))`,
   ),
   // A token may stand where the user does, as in a git remote or Sentry's DSN.
   {
@@ -68,6 +70,12 @@ export const CONNECTION_PATTERNS: readonly Pattern[] = [
     ["auth=(", "BasicAuth("],
     raw`(?:auth=|BasicAuth)\(\\?["'][\w.@-]{1,64}\\?["'], ?\\?["'](?<secret>${IN_WORD}{6,512})`,
   ),
+  // Libraries for JWTs and HMACs take the key as their first or second argument.
+  password(
+    ["jwt.", "JWT.", "createHmac("],
+    raw`(?:(?:jwt|JWT)\.(?:sign|verify|encode|decode)|createHmac)\(\s{0,40}(?:\{[^{}]{0,200}\}|[^\s,(){}]{1,64}),\s{0,40}(?:key=)?b?\\?["'](?<secret>${IN_WORD}{6,512})`,
+  ),
+  password(["hmac.new(", "Fernet("], raw`(?:hmac\.new|Fernet)\((?:key=)?b?\\?["'](?<secret>${IN_WORD}{6,512})`),
   {
     ...pattern(
       "cookie",

@@ -37,11 +37,11 @@ export function namedValueAt(text: string, at: number): SecretSpan | undefined {
   };
 }
 
-function isSecret(value: string, kind: NameKind, { name, assigns, quoted }: Candidate): boolean {
+function isSecret(value: string, kind: NameKind, { name, separator, assigns, quoted }: Candidate): boolean {
   if (NAME_OF_STORED_SECRET.test(value) && /secrets?$/i.test(name)) return false;
   if (kind === "password" && assigns && looksLikePassword(value)) return true;
   if (!looksLikeSecret(value) || SAYS_IT_IS_A_SAMPLE.test(value)) return false;
-  if (kind === "vague") return assigns && value.length >= 16 && !ID_OR_HASH.test(value);
+  if (kind === "vague") return (assigns || /\bis\b/.test(separator)) && value.length >= 16 && !ID_OR_HASH.test(value);
   return assigns || (quoted ? /^[^/]{16}|^[\w+/=]{16}/ : /^[\w+/=~.-]{16,}$/).test(value);
 }
 

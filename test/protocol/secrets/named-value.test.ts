@@ -23,6 +23,16 @@ const forms = [
   "HTTPBasicAuth('admin', '§')",
   'request.SetBasicAuth("admin", "§")',
   "redis-cli -h cache -a § ping",
+  'jwt.sign(claims, "§")',
+  "jwt.sign({ id: user.id, role }, '§', { expiresIn: '1h' })",
+  'jwt.decode(\n    token,\n    "§",\n    algorithms=["HS256"])',
+  "JWT.encode(payload, '§')",
+  'crypto.createHmac("sha256", "§")',
+  'hmac.new(b"§", body, sha256)',
+  "Fernet(b'§')",
+  "my API key is §",
+  "| API_TOKEN | § | production |",
+  "| `DB_PASSWORD` | `§` |",
 ];
 
 it.each(forms)("finds the value, and only the value, in %j", (form) => {
@@ -63,6 +73,11 @@ it("takes a name with a version for a password, and words with a number for a se
   expect(found("password: my-app-tls-v2\nsecret: purple-heron-42\n")).toEqual(["my-app-tls-v2", "purple-heron-42"]);
 });
 
+it.each(["admin:admin@db.example.com", "admin:admin@localhost.example.com", "root:admin@localhost"])(
+  "finds the password in %s, which is no default login of this machine",
+  (login) => expect(found(`postgres://${login}/app`)).toEqual(["admin"]),
+);
+
 it("finds Django's key and Google's app password", () => {
   const django = `django-insecure-${draw(50, "abcdefghijklmnopqrstuvwxyz0123456789!@#$%^&*(-_=+)")}`;
   expect(found(`SECRET_KEY = '${django}'`)).toEqual([django]);
@@ -86,6 +101,10 @@ it.each([
   "secret: randomBytes(32),",
   "connect(password=args[1], secret=config.v2.secret, passwd=user1pw)",
   "password: Uint8Array",
+  "DATABASE_URL=postgres://postgres:postgres@localhost:5432/app\nAMQP_URL=amqp://guest:guest@127.0.0.1",
+  'jwt.sign(claims, process.env.JWT_KEY)\njwt.verify(token, "secret")\njwt.decode(token, "HS256")',
+  "| password | varchar(255) |\n| `token` | `AccessTokenResponse2` |\nflags = O_KEY | O_CLOEXEC_NONBLOCK2",
+  `the key is base64url-encoded-first, and the cache key is ${draw(40, HEX)}`,
   "**Password:** required\n**token**: `string`",
   'class Password:\n    """Argon2id."""',
   'get(url, auth=("user", "password"))\nget(url, auth=("user", password2))',
