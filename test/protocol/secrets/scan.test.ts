@@ -5,7 +5,7 @@ import { anchorSearch } from "../../../protocol/secrets/anchors.ts";
 import { ANCHORS, findSecrets } from "../../../protocol/secrets/scan.ts";
 import { pinnedCorpus } from "../../../scripts/quality/corpus.ts";
 import { falseAlarms, recall } from "../../../scripts/quality/secret-figures.ts";
-import { pemKey, samples, seeded } from "../../../scripts/quality/secret-samples.ts";
+import { HEX, pemKey, samples, seeded } from "../../../scripts/quality/secret-samples.ts";
 
 const draw = seeded(1);
 const found = (text: string): string[] => findSecrets(text).map(({ start, end }) => text.slice(start, end));
@@ -16,6 +16,23 @@ describe("findSecrets", () => {
       const start = text.indexOf(secret) + 1;
       expect(findSecrets(`"${text}";`), text).toEqual([{ family, start, end: start + secret.length }]);
     }
+  });
+
+  it("covers each sample, whatever characters are drawn for it", () => {
+    const missed = Array.from({ length: 200 }, (_, seed) => samples(seeded(seed)))
+      .flat()
+      .filter(({ secret, text }) => !found(text).includes(secret));
+    expect(missed).toEqual([]);
+  }, 60_000);
+
+  it("covers both a Twilio key's id and the secret after it", () => {
+    const [id, secret] = [`SK${draw(32, HEX)}`, draw(32)];
+    expect(found(`Client('${id}', '${secret}', 'AC${draw(32, HEX)}')`)).toEqual([id, secret]);
+  });
+
+  it("leaves the full stop after a token that has dots of its own", () => {
+    const token = `bkct_${draw(8)}.${draw(64)}`;
+    expect(found(`Use ${token}. Or ${token}...`)).toEqual([token, token]);
   });
 
   it("misses nothing that secretlint finds", async () => {
@@ -43,6 +60,10 @@ describe("findSecrets", () => {
     `//registry.npmjs.org/:_authToken=\${NPM_TOKEN}`,
     "npm_config_fetch_retry_maxtimeout_in_milliseconds",
     "risk-admin-dashboard-navigation-container",
+    "task_org_live_membership_by_account",
+    "FAQ.how_do_i_change_the_address_of_my_organisation",
+    "bkpt_handler.resume_after_the_last_breakpoint_was_hit",
+    "glagent-configuration-for-the-staging-cluster",
     'const HEAD = "-----BEGIN PRIVATE KEY-----";\nconst FOOT = "-----END PRIVATE KEY-----";',
   ])("leaves %s alone", (text) => {
     expect(found(text)).toEqual([]);
