@@ -166,7 +166,7 @@ export const VENDOR_PATTERNS: readonly Pattern[] = [
   prefixed("sonar", ["sqp_", "squ_", "sqa_"], atLeast(40, HEX)),
   token("artifactory", ["AKCp", "cmVmdGtu"], 50, ALNUM),
   prefixed("rubygems", ["rubygems_"], atLeast(48, HEX)),
-  token("notion", ["ntn_"], 40, ALNUM),
+  token("notion", ["ntn_", "secret_"], 40, ALNUM),
   token("figma", ["figd_"], 36),
   pattern("airtable", ["pat"], raw`pat${ALNUM}{14}\.${atLeast(64, HEX)}`),
   prefixed("hubspot", ["pat-na", "pat-eu"], raw`\d-[0-9a-f-]{36}`),

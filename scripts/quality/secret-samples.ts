@@ -147,7 +147,7 @@ export function samples(draw: Draw): Sample[] {
     ...bare("sonar", `sqp_${hex(40)}`),
     ...bare("artifactory", `AKCp${draw(69)}`),
     ...bare("rubygems", `rubygems_${hex(48)}`),
-    ...bare("notion", `ntn_${digits(11)}${draw(35)}`),
+    ...bare("notion", `ntn_${digits(11)}${draw(35)}`, `secret_${draw(43)}`),
     ...bare("figma", `figd_${safe(40)}`),
     ...bare("airtable", `pat${draw(14)}.${hex(64)}`),
     ...bare("hubspot", `pat-na1-${[8, 4, 4, 4, 12].map(hex).join("-")}`),
