@@ -10,6 +10,12 @@ import type { Git, Repository } from "./repository.ts";
 
 const MOST_STAND_INS = 20_000;
 export const NOTICE = "# Hidden: the policy excludes this file.";
+const PADDED_NOTICE = /(?<=# Hidden: the policy excludes this file\.\n)[ \0]+/g;
+
+/** A stand-in is padded to its file's size, which would only fill the model's context. */
+export function withoutPadding(output: string): string {
+  return output.includes(NOTICE) ? output.replace(PADDED_NOTICE, "") : output;
+}
 
 interface Tracked {
   readonly name: string;

@@ -161,3 +161,11 @@ test("a dev server answers the next command, and cannot serve a hidden file, eve
   ];
   expect(await work(...steps)).toEqual(matching(/Exit code: 0$/, /still running/, /was stopped/));
 });
+
+test("a tracked, excluded file reads as one short notice, whatever its size", async () => {
+  const { outside, allow, session } = await developer({ ".env": "PLAN=MARKER\n".repeat(2000) });
+  await outside("git add -f .env");
+  await allow("");
+  const [shown] = await (await session())("git status --short; cat .env; echo next");
+  expect(shown).toContain("# Hidden: the policy excludes this file.\nnext");
+});

@@ -1,3 +1,5 @@
+import { withoutPadding } from "../../sandbox/stand-ins.ts";
+
 const KEPT_BYTES = 256 * 1024;
 
 /** This buffer keeps the start and the end of a stream of any length. */
@@ -23,13 +25,13 @@ export class Output {
     const head = Buffer.concat(this.#head);
     const tail = Buffer.concat(this.#tail).subarray(-KEPT_BYTES);
     if (head.length + tail.length === this.#total) {
-      return { text: Buffer.concat([head, tail]).toString(), omittedBytes: 0 };
+      return { text: withoutPadding(Buffer.concat([head, tail]).toString()), omittedBytes: 0 };
     }
     // The cuts fall at line ends where there are some, because the scanner would not recognise half a secret.
     const start = head.subarray(0, head.lastIndexOf("\n") + 1 || head.length);
     const firstBreak = tail.subarray(0, -1).indexOf("\n");
     const end = tail.subarray(firstBreak + 1);
-    return { text: `${start}[…]\n${end}`, omittedBytes: this.#total - start.length - end.length };
+    return { text: withoutPadding(`${start}[…]\n${end}`), omittedBytes: this.#total - start.length - end.length };
   }
 }
 
