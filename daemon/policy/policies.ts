@@ -119,8 +119,9 @@ export class Policies {
 
   load(): void {
     const failure = failureOf(() => {
-      const row = this.#deps.rows.current();
-      this.adopt(row, stateOf(row, this.trusted, this.#deps.config.providers));
+      const { rows, config } = this.#deps;
+      const row = rows.current();
+      this.adopt(row, stateOf(row, this.trusted, config.providers, rows.lastReleased() !== undefined));
     });
     if (failure) this.#current = unreadable(this.trusted ? "ungoverned" : "standalone", failure.message);
   }

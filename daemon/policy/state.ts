@@ -21,6 +21,7 @@ export function stateOf(
   row: PolicyRow | undefined,
   trusted: TrustedKeys | undefined,
   providers: readonly Provider[],
+  released: boolean,
 ): PolicyState {
   if (row?.envelope) {
     if (trusted) return bundleState(row.envelope, trusted);
@@ -28,6 +29,10 @@ export function stateOf(
       `it is bound to the bundle "${row.name}", and [trust] was removed; put it back, or run \`garrison policy release\``,
     );
   }
+  if (trusted && released)
+    return ungoverned(
+      "the config has [trust], and its bundle was released; ask whoever manages Garrison for your team",
+    );
   if (trusted) return ungoverned(`the config has [trust], and no signed bundle is installed; ${GET_A_BUNDLE}`);
   if (!row) return { state: "standalone", inForce: builtinPolicy(providers) };
   if (policyChecksum(row.source) !== row.checksum) return unreadable("standalone", "it does not match its checksum");

@@ -54,5 +54,9 @@ test("a refusal names its rule and what the user can do, and sends nobody to edi
   const [seat, model, budget] = rig.trail("refusal");
   expect([seat.rule, model.rule, budget.rule]).toEqual(["seats", "endpoints", "tokens_per_day"]);
   expect(model.reason).toContain("It approves big, huge-* there; set model in garrison.toml");
-  expect(seat.reason + model.reason).not.toMatch(/enrol|policy install|\[\[endpoints/);
+  await rig.call("_garrison/policy/release");
+  await decision();
+  const released = rig.trail("refusal").at(-1);
+  expect(released.reason).toContain("its bundle was released");
+  expect(seat.reason + model.reason + released.reason).not.toMatch(/enrol|policy install|\[\[endpoints/);
 });
