@@ -20,9 +20,15 @@ const ASSIGNS = [
   raw`</key>(?:${NEXT_LINE})?<string>`,
 ].join("|");
 /** These often stand before a secret, and more often before something else. */
-const ADJOINS = raw`${BLANK}(?:,|\(|\|\|?|\?\?|[!=]==?|\bor\b|\bis\b:?|by\b|BY\b)|[ \t]`;
+const ADJOINS = [
+  raw`${BLANK}(?:,|\(|\|\||\?\?|[!=]==?|\bor\b|by\b|BY\b)`,
+  raw`(?: (?:for|of|to|on|in)(?: [\w.-]{1,24}){1,3})?${BLANK}\bis\b:?`,
+  // The value is in a table's next cell.
+  raw`(?:\*\*)?${BLANK}\||</t[dh]>\s{0,40}<td>`,
+  raw`[ \t]`,
+].join("|");
 /** These may stand before the value: a line break, YAML's block mark, a wrapper such as `Some(`, and HTTP's scheme. */
-const LEAD_IN = raw`${BLANK}(?:(?:[|>][+-]?|\()?${NEXT_LINE})?(?:(?:\[\]byte|Some|Field|SecretStr|String::from|Buffer\.from)\(|\[(?=["']))?`;
+const LEAD_IN = raw`${BLANK}(?:(?:[|>][+-]?|\()?${NEXT_LINE})?(?:(?:\[\]byte|Some|Field|SecretStr|String::from|Buffer\.from|new TextEncoder\(\)\.encode)\(|\[(?=["']))?`;
 /** Python and TOML may open a value with three quotes, of which these are the first two. */
 const LONG_QUOTE = `(?<== ?[bru]?)(?:""(?=")|''(?='))`;
 const SCHEME = "(?:(?:[Bb]earer|[Bb]asic|[Tt]oken|Bot|ApiKey|Api-Key|SSWS) )?";

@@ -70,12 +70,18 @@ export const CONNECTION_PATTERNS: readonly Pattern[] = [
     ["auth=(", "BasicAuth("],
     raw`(?:auth=|BasicAuth)\(\\?["'][\w.@-]{1,64}\\?["'], ?\\?["'](?<secret>${IN_WORD}{6,512})`,
   ),
-  // Libraries for JWTs and HMACs take the key as their first or second argument.
+  // Libraries for JWTs and HMACs take the key as an argument.
   password(
     ["jwt.", "JWT.", "createHmac("],
     raw`(?:(?:jwt|JWT)\.(?:sign|verify|encode|decode)|createHmac)\(\s{0,40}(?:\{[^{}]{0,200}\}|[^\s,(){}]{1,64}),\s{0,40}(?:key=)?b?\\?["'](?<secret>${IN_WORD}{6,512})`,
   ),
   password(["hmac.new(", "Fernet("], raw`(?:hmac\.new|Fernet)\((?:key=)?b?\\?["'](?<secret>${IN_WORD}{6,512})`),
+  password(
+    ["hmac.New(", "SignedString(", "HMAC256(", "HMAC512("],
+    raw`(?:hmac\.New\([\w.]{1,32}, |SignedString\(|HMAC...\()(?:\[\]byte\()?\\?"(?<secret>${IN_WORD}{6,512})`,
+  ),
+  password(["hash_hmac("], raw`hash_hmac\((?:[^,\n]{1,64}, ?){2}\\?["'](?<secret>${IN_WORD}{6,512})`),
+  password([" -hmac "], raw` -hmac \\?["']?(?<secret>${IN_WORD}{6,512})`),
   {
     ...pattern(
       "cookie",

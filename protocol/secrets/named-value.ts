@@ -11,6 +11,8 @@ const ENDS_LIST = /[,;}]$|^[\w$.]+[)\]]+$|^[\w+/=-]{12,}[;&,]\w{2,}=/;
 const NEXT_FIELD = /[;&,][A-Za-z_][\w.-]{0,32}[=:]|(?:,[\w$]{1,3})?[,;)}\]]+$/;
 /** Code calls, indexes, negates or combines names. */
 const CODE = /^[!&*(]*[\w$.?:]*[([<](?:.*[)\]>([{,;:])?$|^!*[\w$.]+(?:\|\||&&|=>|\?\.|\?\?|[!=]==.)|^[({[]{2}/;
+/** A sentence or a table says what the name's value is. */
+const STATES = /\bis\b|(?<!\|)\|(?!\|)|<td>/;
 const CALL = /^[\w$.]+[([]/;
 const NAME_IN_CODE = /^[!&*-]*[A-Za-z_$][\w$]*(?:(?:\.|::|->)[\w$]+)*[!?]?$/;
 const SAYS_IT_IS_A_SAMPLE = /^(?:sample|example|dummy|placeholder|change-?me|your[-_])/i;
@@ -41,7 +43,7 @@ function isSecret(value: string, kind: NameKind, { name, separator, assigns, quo
   if (NAME_OF_STORED_SECRET.test(value) && /secrets?$/i.test(name)) return false;
   if (kind === "password" && assigns && looksLikePassword(value)) return true;
   if (!looksLikeSecret(value) || SAYS_IT_IS_A_SAMPLE.test(value)) return false;
-  if (kind === "vague") return (assigns || /\bis\b/.test(separator)) && value.length >= 16 && !ID_OR_HASH.test(value);
+  if (kind === "vague") return (assigns || STATES.test(separator)) && value.length >= 16 && !ID_OR_HASH.test(value);
   return assigns || (quoted ? /^[^/]{16}|^[\w+/=]{16}/ : /^[\w+/=~.-]{16,}$/).test(value);
 }
 
