@@ -19,8 +19,10 @@ import { OutboundFilter } from "../admission/model/filter.ts";
 import { governModels } from "../admission/model/index.ts";
 import { Completions } from "../completion/completions.ts";
 import type { StateRetention } from "../gateway/runs/states.ts";
+import { CopyMemory } from "../policy/copies/memory.ts";
 import { Server } from "../server/server.ts";
 import { BoundBlockRows } from "../store/gateway.ts";
+import { WithheldTextRows } from "../store/withheld-texts.ts";
 import { buildGateway, buildStateRetention } from "./gateway.ts";
 import { type Governance, loadGovernance } from "./governance.ts";
 import { takeDaemonLock } from "./lock.ts";
@@ -96,7 +98,11 @@ async function build(options: DaemonOptions, defer: StartOptions["defer"]): Prom
   const admission = new Admission({ gates, trail, savePolicyClock: () => policies.save(), log });
   const filter = new OutboundFilter({
     documents,
-    copies: new CopyFilter(governance.copies, admission),
+    copies: new CopyFilter(
+      governance.copies,
+      new CopyMemory(new WithheldTextRows(store), storage.copiesKey),
+      admission,
+    ),
     placeholderFor,
   });
   const { chat, fillIn, relay, providerStatus } = governModels({

@@ -83,7 +83,7 @@ export async function checkTrackedFiles(client: GarrisonClient): Promise<CheckRe
   const risk =
     content?.copies === "allow"
       ? "A shell command can print their past; remove them from the history, or deny such git commands."
-      : "Their past is withheld as git prints it, but not once a command has encoded it; remove them from the history.";
+      : "Their past is withheld as git prints it, except for build output and what a command has encoded; remove them from the history.";
   return [warning("Excluded files", `Git tracks ${count(tracked.length, "excluded file")}: ${names}. ${risk}`)];
 }
 

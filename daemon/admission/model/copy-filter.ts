@@ -6,9 +6,10 @@ import { abortable } from "../../../system/abort.ts";
 import { memoize } from "../../../system/memoize.ts";
 import type { Session } from "../../conversation/session.ts";
 import type { Copies } from "../../policy/copies/copies.ts";
-import { findCopies } from "../../policy/copies/find.ts";
+import { type Copy, findCopies } from "../../policy/copies/find.ts";
+import type { CopyMemory } from "../../policy/copies/memory.ts";
 import type { ProjectIndex } from "../../policy/copies/project.ts";
-import type { HashTable, Source } from "../../policy/copies/table.ts";
+import type { HashTable, Origin } from "../../policy/copies/table.ts";
 import type { DocumentScope } from "../../policy/documents.ts";
 import { blankSecrets } from "../../policy/documents.ts";
 import type { Admission } from "../admission.ts";
@@ -21,25 +22,31 @@ const SILENT_WAIT_MS = 200;
 /** A completion's window is scanned with this much text on each side, so that a copy on its edge is recognised. */
 const REACH = 400;
 
-type Origin = Pick<Source, "path" | "rule">;
-type SourcedSpan = SecretSpan & { readonly source?: Source | undefined };
+type SourcedSpan = SecretSpan & { readonly source?: Origin | undefined };
 
 /** This is the part of the filter that withholds the text of excluded files, wherever it turns up. */
 export class CopyFilter {
   readonly #copies: Copies;
+  readonly #memory: CopyMemory;
   readonly #admission: Admission;
   /** This maps each placeholder that was handed out to the file that its text came from. */
   readonly #origins = new Map<string, Origin>();
   readonly #told = memoize((_: Session) => new Set<string>());
   readonly #sealedGaps = new WeakMap<ProjectIndex, Promise<void>>();
   readonly #redactors = memoize((table: HashTable) =>
-    memoize(
-      (secrets: Redactor): Redactor => ({ ...secrets, reach: REACH, find: (text) => this.#find(text, table, secrets) }),
+    this.#withholding((text) => findCopies(text, table, this.#copies.key)),
+  );
+  readonly #rememberingRedactors = memoize((project: ProjectIndex) =>
+    memoize((table: HashTable) =>
+      this.#withholding((text) =>
+        this.#memory.recall(project, text, table.empty ? [] : findCopies(text, table, this.#copies.key)),
+      ),
     ),
   );
 
-  constructor(copies: Copies, admission: Admission) {
+  constructor(copies: Copies, memory: CopyMemory, admission: Admission) {
     this.#copies = copies;
+    this.#memory = memory;
     this.#admission = admission;
   }
 
@@ -47,6 +54,12 @@ export class CopyFilter {
   addTo(secrets: Redactor, scope: DocumentScope): Redactor {
     const table = enforces(scope) ? this.#copies.indexFor(scope)?.table : undefined;
     return table && !table.empty ? this.#redactors(table)(secrets) : secrets;
+  }
+
+  /** Returns one that also withholds from a text whatever was withheld from it before. */
+  addRememberingTo(secrets: Redactor, scope: DocumentScope): Redactor {
+    const project = enforces(scope) ? this.#copies.indexFor(scope) : undefined;
+    return project?.table ? this.#rememberingRedactors(project)(project.table)(secrets) : secrets;
   }
 
   /** Returns what to wait for until the index holds every reported change, if it does not. Observe mode never waits. */
@@ -78,6 +91,7 @@ export class CopyFilter {
     const project = this.#copies.indexFor(work);
     if (project && !project.table && enforces(work)) throw new Error("Text was filtered before its index was ready.");
     if (!project?.table) return [];
+    this.#memory.save();
     if (project.gaps.length > 0) await this.#sealGaps(work, project);
     const told = this.#told(work.session);
     const sentences: string[] = [];
@@ -122,8 +136,17 @@ export class CopyFilter {
     await sealing;
   }
 
-  #find(text: string, table: HashTable, secrets: Redactor): SecretSpan[] {
-    const copies = findCopies(text, table, this.#copies.key);
+  #withholding(copiesIn: (text: string) => readonly Copy[]): (secrets: Redactor) => Redactor {
+    return memoize(
+      (secrets: Redactor): Redactor => ({
+        ...secrets,
+        reach: REACH,
+        find: (text) => this.#find(text, copiesIn(text), secrets),
+      }),
+    );
+  }
+
+  #find(text: string, copies: readonly Copy[], secrets: Redactor): SecretSpan[] {
     if (copies.length === 0) return secrets.find(text);
     const spans = merged([...copies.map((copy) => ({ ...copy, family: COPY_FAMILY })), ...secrets.find(text)]);
     for (const { start, end, source } of spans) {

@@ -71,6 +71,12 @@ export class OutboundFilter {
     return scope.policy ? this.copies.addTo(this.#underPolicy(scope.policy), scope) : this.#withoutPolicy;
   }
 
+  /** Returns the same for the texts of a conversation, which are sent again at every step. */
+  conversationRedactorFor(scope: DocumentScope): Redactor {
+    const { policy } = scope;
+    return policy ? this.copies.addRememberingTo(this.#underPolicy(policy), scope) : this.#withoutPolicy;
+  }
+
   /** Returns the folder whose project a document belongs to, where that is not the session's. */
   folderOf(session: Session, uri: string | undefined): string | undefined {
     return this.#deps.documents.folderBelowHome(session, uri);
@@ -115,7 +121,7 @@ export class OutboundFilter {
    */
   chat(scope: DocumentScope, { system, messages, tools }: ChatRequest): ChatRequest {
     const permitted = messages.map((message) => this.#withoutExcluded(scope, message));
-    const redactor = this.redactorFor(scope);
+    const redactor = this.conversationRedactorFor(scope);
     return {
       system: redact(system, redactor).text,
       tools: tools?.map(toolRedaction(redactor)),

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { RUN_WEIGHT } from "./fingerprint.ts";
 import { eachLine, LineHasher, weightOf } from "./line-hash.ts";
-import type { HashTable, Source } from "./table.ts";
+import type { HashTable, Origin, Source } from "./table.ts";
 import { ValueHasher } from "./value-hash.ts";
 import { DISTINCT_LENGTH } from "./values.ts";
 
@@ -26,7 +26,7 @@ const ROW = { marks: /[-=*#~_]{20,200}/g, reach: 120 };
 export interface Copy {
   readonly start: number;
   readonly end: number;
-  readonly source: Source;
+  readonly source: Origin;
 }
 
 interface KnownLine {

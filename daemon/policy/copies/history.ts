@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { attempt, messageOf } from "../../../system/errors.ts";
 import type { Git } from "../../../system/git/git.ts";
-import { isGenerated } from "./ordinary.ts";
+import { isGeneratedInGit } from "./ordinary.ts";
 import type { Watches } from "./watches.ts";
 
 export const MAX_COMMITS = 5000;
@@ -132,9 +132,12 @@ export class History {
 
   #note(found: Found, name: string, mode: string, id: string): void {
     if (!FILE_MODE.test(mode) || found.has(id) || found.size >= MAX_VERSIONS) return;
-    const path = `${this.#setting.top}/${name}`;
-    const rule = this.#setting.ruleFor(path);
-    if (rule !== undefined && !isGenerated(name)) found.set(id, { id, path, rule });
+    const { top, ruleFor } = this.#setting;
+    const path = `${top}/${name}`;
+    const rule = ruleFor(path);
+    // A folder is excluded if a file of any name in it would be.
+    const isExcluded = (folder: string): boolean => ruleFor(`${top}/${folder}/-`) !== undefined;
+    if (rule !== undefined && !isGeneratedInGit(name, isExcluded)) found.set(id, { id, path, rule });
   }
 
   async #measure(): Promise<void> {

@@ -5,6 +5,8 @@ const GENERATED_FOLDERS = new Set(
   .pnpm-store Pods .gradle .terraform dist build _build out target obj coverage htmlcov .next .nuxt .svelte-kit .output
   .turbo .cache`.split(/\s+/),
 );
+/** People also give these names to folders of their own. */
+const PLAIN_NAMES = new Set(["vendor", "build", "out", "target", "obj", "coverage"]);
 const GENERATED_FILE = /\.(min\.(js|css)|(js|css|ts)\.map)$/;
 const TEMPLATE =
   /[._-](example|sample|template|tmpl|dist|defaults)(\.\w+)?$|^(example|sample|template)\.(env|tfvars)$/i;
@@ -14,8 +16,18 @@ const SETTINGS_FILE = /^\.env|\.(env|tfvars|properties|ini|cfg|conf|toml|ya?ml)$
 const IMPORT =
   /^\s*(import\b|from \S+ import\b|(export .*|\} )from ["']|use [\w:\\]+.*;|using [\w.]+;|package [\w.]+|#\s*include\b|#!|["']use strict|(const|let|var) [^=]+= require\(|#.*coding[:=])/;
 /** This is an import that a formatter has spread over lines. Only what is between its brackets is matched. */
-const IMPORT_LIST =
-  /(?<=^(?:import|export) (?:type |\w{1,64}, )?\{)[\w\s,$]*(?=\} from )|(?<=^(?:const|let|var) \{)[\w\s,$:]*(?=\} = require\()|(?<=^(?:from \S{1,200} )?import \()[\w\s,"./-]*(?=\))/gm;
+const IMPORT_LIST = new RegExp(
+  [
+    /(?<=^(?:import|export) (?:type |\w{1,64}, )?\{)[\w\s,$]*(?=\} from )/,
+    /(?<=^(?:const|let|var) \{)[\w\s,$:]*(?=\} = require\()/,
+    // These are Python's and Go's, and then Rust's.
+    /(?<=^(?:from \S{1,200} )?import \()[\w\s,"./-]*(?=\))/,
+    /(?<=^(?:pub )?use [\w:]{1,200}::\{)[\w\s,:{}*]{0,2000}(?=\};)/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "gm",
+);
 const ASSIGNMENT = /^[\s#-]*(?:export )?["']?[\w.-]+["']?\s*[=:]\s*["']?([^\s"']*)["']?,?\s*$/;
 const ORDINARY_VALUE =
   /^(|[\d.]{1,5}[a-z]{0,2}|true|false|yes|no|on|off|null|none|dev|development|test|testing|staging|prod|production|local|debug|info|warn|warning|error|utf-?8|utc|root|admin|user|postgres|mysql|redis|password|secret|example|change[_-]?me|[a-z]{2}-[a-z]+-\d|(\w+:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?[\w/]{0,20})$/i;
@@ -32,8 +44,19 @@ export function isGeneratedFolder(name: string): boolean {
   return GENERATED_FOLDERS.has(name);
 }
 
-export function isGenerated(path: string): boolean {
-  return GENERATED_FILE.test(path) || path.split("/").slice(0, -1).some(isGeneratedFolder);
+export function isGeneratedFile(name: string): boolean {
+  return GENERATED_FILE.test(name);
+}
+
+/**
+ * Says whether a file that git holds, at this path from its top, is build output or a dependency. In an excluded
+ * folder, what was committed under a name such as `out/` is taken for the folder's own text.
+ */
+export function isGeneratedInGit(path: string, isExcludedFolder: (path: string) => boolean): boolean {
+  const folders = path.split("/").slice(0, -1);
+  const isOwn = (name: string, at: number): boolean =>
+    at > 0 && PLAIN_NAMES.has(name) && isExcludedFolder(folders.slice(0, at).join("/"));
+  return isGeneratedFile(path) || folders.some((name, at) => isGeneratedFolder(name) && !isOwn(name, at));
 }
 
 /** Says whether a file of this name is a template or a licence. If it is permitted, its text passes everywhere. */

@@ -17,8 +17,8 @@ const SNIFF_BYTES = 4096;
 export class PrintPass {
   /** This maps the stamp of each file, and the id of each version, to its fingerprint. */
   readonly prints = new Map<string, Fingerprint>();
-  /** This counts the files and versions that did not fit. */
-  leftOut = 0;
+  /** These are the files and versions that did not fit. */
+  readonly leftOut: (TreeFile | Version)[] = [];
   readonly #known: ReadonlyMap<string, Fingerprint>;
   readonly #byDigest = new Map<string, Fingerprint>();
   readonly #key: Buffer;
@@ -32,7 +32,8 @@ export class PrintPass {
     this.#pace = pace;
   }
 
-  async ofFile({ path, size, stamp }: TreeFile): Promise<Fingerprint | undefined> {
+  async ofFile(file: TreeFile): Promise<Fingerprint | undefined> {
+    const { path, size, stamp } = file;
     await this.#pace();
     const name = `${path}\0${stamp}`;
     const known = this.#known.get(name);
@@ -42,7 +43,7 @@ export class PrintPass {
     if (!fits && size > MAX_FILE_BYTES && readText(path, SNIFF_BYTES) === undefined)
       return this.#keep(name, size, NO_TEXT);
     if (fits) return this.#keep(name, size, known ?? (await this.#take(path, readText(path, size))));
-    this.leftOut++;
+    this.leftOut.push(file);
     return undefined;
   }
 
@@ -54,7 +55,8 @@ export class PrintPass {
       const { id, size } = version;
       const known = this.#known.get(id);
       if (this.prints.has(id)) continue;
-      if (known !== NO_TEXT && (size > MAX_FILE_BYTES || !this.#fits(planned + size, MAX_BYTES))) this.leftOut++;
+      if (known !== NO_TEXT && (size > MAX_FILE_BYTES || !this.#fits(planned + size, MAX_BYTES)))
+        this.leftOut.push(version);
       else if (known) this.#keep(id, size, known);
       else {
         unread.set(id, version);
@@ -66,7 +68,7 @@ export class PrintPass {
       this.#keep(id, bytes.length, await this.#take(unread.get(id)?.path ?? "", decode(bytes)?.text));
       unread.delete(id);
     }
-    this.leftOut += unread.size;
+    for (const version of unread.values()) this.leftOut.push(version);
   }
 
   #fits(size: number, largest: number = MAX_FILE_BYTES): boolean {

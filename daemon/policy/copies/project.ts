@@ -17,6 +17,7 @@ const MAX_REPOSITORIES = 20;
 /** Everything is looked at again this often, since a watch can miss a change, as on a network drive. */
 const RECHECK_MS = 60_000;
 const UNWATCHED_RECHECK_MS = 2000;
+const MAX_NAMED = 5;
 const MIB = 1024 * 1024;
 
 export interface ProjectSetting {
@@ -190,13 +191,26 @@ export class ProjectIndex {
     this.gaps = [...this.#boundsPassed(pass.leftOut), ...gaps];
   }
 
-  #boundsPassed(leftOut: number): string[] {
-    const bound = `${MAX_LINES} lines and ${MAX_BYTES / MIB} MiB in all, and ${MAX_FILE_BYTES / MIB} MiB for one file`;
+  #boundsPassed(leftOut: PrintPass["leftOut"]): string[] {
+    const large = this.#names(leftOut.filter(({ size }) => size > MAX_FILE_BYTES));
+    const late = this.#names(leftOut.filter(({ size }) => size <= MAX_FILE_BYTES));
     return [
       this.#tree.truncated && `what lies past the first ${MAX_FOLDERS} folders or ${MAX_FILES} excluded files`,
       this.#tree.repositories.length > MAX_REPOSITORIES && `the history of all but ${MAX_REPOSITORIES} repositories`,
-      leftOut > 0 && `${leftOut} of the files and versions, which are past the bound of ${bound}`,
+      large !== "" && `${large}, past the bound of ${MAX_FILE_BYTES / MIB} MiB for one file`,
+      late !== "" && `${late}, past the bound of ${MAX_LINES} lines and ${MAX_BYTES / MIB} MiB in all`,
     ].filter((gap) => gap !== false);
+  }
+
+  /** Names each path once. Present text comes first, so a version is named only if its file is in the index. */
+  #names(leftOut: PrintPass["leftOut"]): string {
+    const names = new Map<string, string>();
+    for (const each of leftOut) {
+      const name = JSON.stringify(relative(this.top, each.path));
+      if (!names.has(name)) names.set(name, "id" in each ? `some history of ${name}` : name);
+    }
+    const more = names.size > MAX_NAMED ? ` and ${names.size - MAX_NAMED} more` : "";
+    return [...names.values()].slice(0, MAX_NAMED).join(", ") + more;
   }
 }
 

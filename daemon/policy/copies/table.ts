@@ -1,9 +1,13 @@
 import { type Fingerprint, LINE_FIELDS, RUN_WEIGHT } from "./fingerprint.ts";
 
-/** This is an excluded file, or one of its versions in git. */
-export interface Source {
+/** This is an excluded file, and the rule that excludes it. */
+export interface Origin {
   readonly path: string;
   readonly rule: string;
+}
+
+/** This is the text of an excluded file, or of one of its versions in git. */
+export interface Source extends Origin {
   readonly print: Fingerprint;
 }
 

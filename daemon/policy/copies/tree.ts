@@ -4,7 +4,7 @@ import { repositoriesAbove } from "../../../protocol/policy/excluded-path.ts";
 import { attempt } from "../../../system/errors.ts";
 import { isSettled } from "../../../system/files/settled.ts";
 import { isInside } from "../../../system/paths.ts";
-import { isGenerated, isGeneratedFolder, isTemplate } from "./ordinary.ts";
+import { isGeneratedFile, isGeneratedFolder, isTemplate } from "./ordinary.ts";
 import type { Watches } from "./watches.ts";
 
 export const MAX_FOLDERS = 20_000;
@@ -155,7 +155,7 @@ export class Tree {
       const { name } = entry;
       if (entry.isDirectory()) {
         if (this.#enters(path, name)) children.push(join(path, name));
-      } else if (names.size < MAX_FILES && !isGenerated(name) && !this.#leadsInside(path, entry)) {
+      } else if (names.size < MAX_FILES && !isGeneratedFile(name) && !this.#leadsInside(path, entry)) {
         const rule = this.#setting.ruleFor(join(path, name), repositories);
         if (rule !== undefined || isTemplate(name)) names.set(name, rule);
       }

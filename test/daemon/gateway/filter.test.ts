@@ -181,6 +181,21 @@ test("the text of an excluded file is withheld and sealed, also when it was sent
   expect(rig.trail("withheld")).toMatchObject([{ what: "copy", source: "vault/figures.txt" }]);
 });
 
+test("text that was withheld stays so once its file is rewritten, also if the database was locked at first", async () => {
+  const { rig, provider, tool } = await startGateway();
+  const text = "The third quarter's unreleased figure is 48,113,907 dollars.";
+  rig.write("vault/figures.txt", text);
+  await rig.install(rig.policy('[content]\nexclude = ["vault/"]'));
+  const other = rig.database().exec("BEGIN IMMEDIATE");
+  await tool.ask("chat", { text });
+  rig.write("vault/figures.txt", "The figures have moved to the finance team's own drive.");
+  await tool.ask("chat", { text });
+  other.exec("COMMIT");
+  await tool.ask("chat", { text });
+  expect(provider.requests.map(({ raw }) => raw.includes("48,113"))).toEqual([false, false, false]);
+  expect(other.prepare("SELECT length FROM withheld_texts").all()).toEqual([{ length: text.length }]);
+});
+
 test("texts of one length that end alike are each filtered for themselves, however often they come", async () => {
   const { provider, tool } = await startGateway();
   const ending = " and so on".repeat(20);

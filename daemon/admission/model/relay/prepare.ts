@@ -73,7 +73,7 @@ export async function prepareRelay(
     }
     const { provider, otherModels, unlisted } = destination;
     await filter.copies.ready({ session, policy }, signal);
-    const redactor = filter.redactorFor({ session, policy });
+    const redactor = filter.conversationRedactorFor({ session, policy });
     const clean = (text: string): string => redact(text.replaceAll(ANY_KEY, KEY_PLACEHOLDER), redactor).text;
     // A model's name is sealed, and Gemini's is in the path, so one that holds a secret cannot be let through.
     if ([provider, ...otherModels].some(({ model }) => clean(model) !== model)) {

@@ -26,6 +26,19 @@ test("past the bound on repositories, the present text of all is indexed", async
   await expectLeftOut(made, "the history of all but 20 repositories", "otter");
 });
 
+test("a file past the bound for one is named, and the others are indexed", async () => {
+  const made = await startExcluding();
+  made.rig.write("vault/big.csv", "1,2,3,4\n".repeat(2 ** 20 + 1));
+  await expectLeftOut(made, '"vault/big.csv", past the bound of 8 MiB for one file', "zebra");
+});
+
+test("past the bound on lines, the largest files are left out and named, and identical ones count once", async () => {
+  const made = await startExcluding();
+  for (const name of ["a", "a-again", "b", "c"])
+    made.rig.write(`vault/${name}.csv`, `${name[0]},2,3,4\n`.repeat(500_000));
+  await expectLeftOut(made, 'leaves out "vault/c.csv", past the bound of 1000000 lines', "zebra");
+});
+
 test("a turn that waits for the index says why, and sends nothing until then", async () => {
   const { rig, model, session, sent } = await startExcluding();
   gitIn(rig)("init", "-q");

@@ -81,6 +81,25 @@ test("text that tools showed before its folder was excluded is not sent again", 
   expect(sent()).not.toContain("ibex");
 });
 
+test.each([
+  ["changes", (rig) => rig.write("vault/terms.txt", prose("heron"))],
+  ["is the last to go", (rig) => [".env", "vault"].map((name) => rmSync(join(rig.project, name), { recursive: true }))],
+])("a paste stays withheld in the history when its file %s, also after a restart", async (_, change) => {
+  const { rig, session, sent } = await startExcluding();
+  await session.prompt(`Why?\n${prose("zebra")}`);
+  change(rig);
+  await session.prompt();
+  await rig.restart();
+  const loaded = await rig.session({ load: session.id });
+  await loaded.prompt();
+  expect(sent()).toContain("Why?\\n[REDACTED:excluded:");
+  expect(rig.leaks()).not.toContain("zebra");
+  expect(JSON.stringify(rig.database().prepare("SELECT * FROM withheld_texts").all())).not.toContain("zebra");
+  await rig.install(rig.policy('[content]\nexclude = [".env"]', { version: 2 }));
+  await loaded.prompt();
+  expect(sent()).toContain("zebra");
+});
+
 test("a write-back keeps the real text, or is refused with the cause", async () => {
   const { rig, use } = await startExcluding();
   const file = rig.write("notes.txt", `Draft\n${prose("zebra")}`);
@@ -144,7 +163,7 @@ test("past the bound small files come first, and until the index is ready a comp
   expect(model.requests).toEqual([]);
   for (const each of [session, await rig.session()]) await each.prompt(prose("zebra"));
   expect(sent()).not.toContain("zebra");
-  expect(rig.trail("index_incomplete")).toMatchObject([{ reason: expect.stringContaining("1 of the files") }]);
+  expect(rig.trail("index_incomplete")).toMatchObject([{ reason: expect.stringContaining('"vault/c.csv"') }]);
   const { copies, warnings } = await rig.status();
   expect(copies).toMatchObject([{ project: rig.project, ready: true, files: 4 }]);
   expect(warnings.join()).toContain("past the bound");

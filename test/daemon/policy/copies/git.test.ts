@@ -24,6 +24,14 @@ test("a staged file does not leak, also once it is gone from the disk", async ()
   expect(rig.leaks()).not.toMatch(new RegExp(`${SALT}|orders-primary`));
 });
 
+test("what was committed in an excluded folder's out/ does not leak, and an excluded dist/ withholds nothing", async () => {
+  const { rig, git, run } = await inRepository();
+  git("add", "-f", rig.write("vault/out/pay.txt", prose("ibex")), rig.write("dist/out/a.js", prose("heron")));
+  git("commit", "-qm", "Add");
+  expect(await run("git log -p")).toContain("heron");
+  expect(rig.leaks()).not.toContain("ibex");
+});
+
 test("a file that a stash took does not leak, also from an older stash", async () => {
   const { rig, git, run } = await inRepository();
   for (const host of ["ledger-one", "ledger-two"]) {

@@ -109,6 +109,7 @@ test.each([
   ["import {", '} from "./errors.js";'],
   ["const {", '} = require("./errors");'],
   ["from .errors import (", ")"],
+  ["use crate::errors::{", "};"],
 ])("an import that is spread over lines after %s passes, and the code below it does not", async (opening, closing) => {
   const { rig, use } = await startExcluding();
   const names = ["Declined", "Expired", "Disputed", "Refunded"].map(
