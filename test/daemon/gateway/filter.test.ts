@@ -196,6 +196,21 @@ test("text that was withheld stays so once its file is rewritten, also if the da
   expect(other.prepare("SELECT length FROM withheld_texts").all()).toEqual([{ length: text.length }]);
 });
 
+test("the newest 100,000 withheld texts are remembered, and a request is refused if they cannot be read", async () => {
+  const { rig, provider, tool } = await startGateway();
+  const text = "The third quarter's unreleased figure is 48,113,907 dollars.";
+  rig.write("vault/figures.txt", text);
+  await rig.install(rig.policy('[content]\nexclude = ["vault/"]'));
+  const database = rig.database();
+  database.exec("INSERT INTO withheld_texts VALUES (1, 'a', 1, '{}'), (2, 'b', 1, '{}'), (100000, 'c', 1, '{}')");
+  await tool.ask("chat", { text });
+  expect(database.prepare("SELECT id FROM withheld_texts ORDER BY id").pluck().all()).toEqual([2, 100_000, 100_001]);
+  database.exec("DROP TABLE withheld_texts");
+  expect((await tool.ask("chat", { text: `${text}\n` })).status).toBe(402);
+  expect(rig.trail("refusal")).toMatchObject([{ work: "gateway", decision: "store_unavailable" }]);
+  expect(provider.requests).toHaveLength(1);
+});
+
 test("texts of one length that end alike are each filtered for themselves, however often they come", async () => {
   const { provider, tool } = await startGateway();
   const ending = " and so on".repeat(20);

@@ -5,6 +5,7 @@ import { redact } from "../../../../protocol/secrets/redact.ts";
 import { attempt } from "../../../../system/errors.ts";
 import { JsonEdits } from "../../../../system/json/edits.ts";
 import { KEY_PREFIX } from "../../../conversation/relay.ts";
+import { StoreUnavailable } from "../../../store/database.ts";
 import type { BoundBlockRows } from "../../../store/gateway.ts";
 import type { Admission } from "../../admission.ts";
 import { Refused } from "../../admission.ts";
@@ -54,6 +55,21 @@ export function bareRequest(
 
 /** Filters a request and puts it to the gates, under one policy. It seals what is withheld, and throws `Refused`. */
 export async function prepareRelay(
+  deps: PrepareDependencies,
+  memory: RelayMemory,
+  request: RelayRequest,
+  signal: AbortSignal,
+): Promise<PreparedRelay> {
+  try {
+    return await filterAndAdmit(deps, memory, request, signal);
+  } catch (error) {
+    // The filter cannot tell what it withheld from these texts before.
+    if (!(error instanceof StoreUnavailable)) throw error;
+    throw await deps.admission.refuseUnstored(workOf(bareRequest(request, request.body.bytes.length)), error);
+  }
+}
+
+async function filterAndAdmit(
   deps: PrepareDependencies,
   { cache, refused }: RelayMemory,
   request: RelayRequest,
