@@ -10,7 +10,7 @@ import type { Git, Repository } from "./repository.ts";
 
 const MOST_STAND_INS = 20_000;
 export const NOTICE = "# Hidden: the policy excludes this file.";
-const PADDED_NOTICE = /(?<=# Hidden: the policy excludes this file\.\n)[ \0]+/g;
+const PADDED_NOTICE = new RegExp(String.raw`(?<=${NOTICE.replaceAll(".", "\\.")}\n)[ \0]+`, "g");
 
 /** A stand-in is padded to its file's size, which would only fill the model's context. */
 export function withoutPadding(output: string): string {
