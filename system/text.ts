@@ -43,6 +43,12 @@ export function count(amount: number, one: string, many: string = `${one}s`): st
   return `${grouped(amount)} ${amount === 1 ? one : many}`;
 }
 
+/** Lists the first `most` names, and counts the rest. */
+export function firstFew(names: readonly string[], most: number): string {
+  const more = names.length - most;
+  return names.slice(0, most).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
 export function dollars(amount: number): string {
   return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 }

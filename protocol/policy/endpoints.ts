@@ -1,3 +1,4 @@
+import { firstFew } from "../../system/text.ts";
 import type { Provider } from "../config/provider.ts";
 import type { Endpoint, Policy } from "./schema.ts";
 import { matchesWildcard } from "./wildcard.ts";
@@ -35,10 +36,12 @@ function alternatives({ endpoints }: Policy, listed: readonly Endpoint[], narrow
   const models = listed.flatMap(({ models = [] }) => models);
   const others = endpoints
     .filter(({ models }) => models?.length !== 0)
-    .map(({ base_url, models }) => `${displayUrl(base_url)} (${models ? firstFew(models) : "any model"})`);
+    .map(({ base_url, models }) => `${displayUrl(base_url)} (${models ? firstFew(models, MAX_NAMED) : "any model"})`);
   if (others.length === 0) return "It approves no endpoint; ask its author.";
   const [choices, keys] =
-    models.length > 0 ? [`${firstFew(models)} there`, "model"] : [firstFew(others), "base_url and model"];
+    models.length > 0
+      ? [`${firstFew(models, MAX_NAMED)} there`, "model"]
+      : [firstFew(others, MAX_NAMED), "base_url and model"];
   // A narrowed list does not hold everywhere, so the default provider need not change.
   const fix = narrowed ? "add a provider for that to" : `set ${keys} in`;
   return `It approves ${choices}; ${fix} garrison.toml and run \`garrison restart\`.`;
@@ -47,11 +50,6 @@ function alternatives({ endpoints }: Policy, listed: readonly Endpoint[], narrow
 /** Rewords a refusal for another tool, which chooses its model by itself. */
 export function adviseTool(reason: string): string {
   return reason.replace("set model in garrison.toml and run `garrison restart`", "choose one of those in the tool");
-}
-
-function firstFew(names: readonly string[]): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
-  return names.slice(0, MAX_NAMED).join(", ") + more;
 }
 
 /**

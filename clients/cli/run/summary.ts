@@ -1,4 +1,5 @@
 import type { RunTotals } from "../../../protocol/methods/run.ts";
+import { firstFew } from "../../../system/text.ts";
 import { count } from "../output.ts";
 import { describeSpend } from "../status-text.ts";
 
@@ -11,15 +12,11 @@ export function describeTotals(totals: RunTotals): string {
     `${describeSpend(totals)}; ${count(denied, "call")} denied.`,
     refused > 0 && `${count(refused, "request")} refused. ${lastRefusal}`,
     hidden > 0 && `The sandbox hid ${count(hidden, "excluded path")}.`,
-    secrets.length > 0 && `Secrets withheld: ${listed(secrets)}.`,
-    files.length > 0 && `Text withheld from: ${listed(files)}.`,
-    hosts.length > 0 && `Hosts refused: ${listed(hosts)}. The policy's [sandbox] hosts can allow any but a provider's.`,
+    secrets.length > 0 && `Secrets withheld: ${firstFew(secrets, MOST_NAMED)}.`,
+    files.length > 0 && `Text withheld from: ${firstFew(files, MOST_NAMED)}.`,
+    hosts.length > 0 &&
+      `Hosts refused: ${firstFew(hosts, MOST_NAMED)}. The policy's [sandbox] hosts can allow any but a provider's.`,
   ]
     .flatMap((line) => (line ? `garrison: ${line}` : []))
     .join("\n");
-}
-
-function listed(names: readonly string[]): string {
-  const more = names.length - MOST_NAMED;
-  return names.slice(0, MOST_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

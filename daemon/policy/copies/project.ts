@@ -6,6 +6,7 @@ import { messageOf } from "../../../system/errors.ts";
 import { Git } from "../../../system/git/git.ts";
 import { pacer } from "../../../system/pace.ts";
 import type { Environment } from "../../../system/programs.ts";
+import { firstFew } from "../../../system/text.ts";
 import type { Fingerprint } from "./fingerprint.ts";
 import { History } from "./history.ts";
 import { MAX_BYTES, MAX_FILE_BYTES, MAX_LINES, PrintPass } from "./prints.ts";
@@ -209,8 +210,7 @@ export class ProjectIndex {
       const name = JSON.stringify(relative(this.top, each.path));
       if (!names.has(name)) names.set(name, "id" in each ? `some history of ${name}` : name);
     }
-    const more = names.size > MAX_NAMED ? ` and ${names.size - MAX_NAMED} more` : "";
-    return [...names.values()].slice(0, MAX_NAMED).join(", ") + more;
+    return firstFew([...names.values()], MAX_NAMED);
   }
 }
 

@@ -1,6 +1,7 @@
 import { lstat } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as z from "zod";
+import { firstFew } from "../../../system/text.ts";
 import { type Tool, type ToolContext, ToolFailure } from "../../conversation/tool.ts";
 import { defineTool } from "../define.ts";
 import { missingFile } from "./disk.ts";
@@ -28,10 +29,9 @@ export function applyPatchTool(reads: ReadTracker): Tool {
       const paths = drafts.map(({ path }) => path);
       const twice = drafts.find(({ path }, index) => paths.indexOf(path) !== index);
       if (twice) throw new ToolFailure(`The patch changes ${twice.name} twice. Send two patches, one after the other.`);
-      const names = drafts.slice(0, 3).map(({ name }) => name);
-      const more = drafts.length > 3 ? ` and ${drafts.length - 3} more` : "";
+      const names = drafts.map(({ name }) => name);
       const verb = drafts.every(({ bytes }) => !bytes) ? "Delete" : "Patch";
-      return writingAction(`${verb} ${names.join(", ")}${more}`, drafts, reads);
+      return writingAction(`${verb} ${firstFew(names, 3)}`, drafts, reads);
     },
   });
 }

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { firstFew } from "../../../system/text.ts";
 
 const MAX_NAME = 64;
 const MAX_NAMED = 30;
@@ -31,6 +32,5 @@ function fitName(original: string, safe: string, room: number): string {
 
 /** `someNames` lists tools for the user, and counts those past the first thirty. */
 export function someNames(names: readonly string[]): string {
-  const more = names.length - MAX_NAMED;
-  return names.slice(0, MAX_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+  return firstFew(names, MAX_NAMED);
 }

@@ -1,3 +1,4 @@
+import { firstFew } from "../../../system/text.ts";
 import type { Policy } from "../schema.ts";
 import { matchesWildcard } from "../wildcard.ts";
 import { isForTeam } from "./references.ts";
@@ -90,7 +91,6 @@ export function needsSeat({ seats_required, teams, hub }: Policy): boolean {
 /** Names a team and some repositories in a sentence. */
 export function describeScope({ team, repositories }: Pick<Scope, "team" | "repositories">): string {
   const ids = repositories.map(({ id }) => `"${id}"`);
-  const more = ids.length > 3 ? ` and ${ids.length - 3} more` : "";
-  const where = `in the ${ids.length === 1 ? "repository" : "repositories"} ${ids.slice(0, 3).join(", ")}${more}`;
+  const where = `in the ${ids.length === 1 ? "repository" : "repositories"} ${firstFew(ids, 3)}`;
   return [team && `for the team "${team.name}"`, ids.length > 0 && where].filter(Boolean).join(" ");
 }
