@@ -87,7 +87,9 @@ test("no status code revokes or renews, and the grant ends at the policy's limit
   rig.skewMs = 1.5 * HOUR;
   await rig.restart();
   expect((await complete()).outcome).toBe("served");
-  expect((await rig.status()).warnings.join()).toMatch(/last sync with the hub failed.*grant ends at/);
+  await eventually(async () => (await rig.status()).warnings.join()).toMatch(
+    /last sync with the hub failed.*grant ends at/,
+  );
   rig.skewMs = 2 * HOUR;
   expect((await complete()).reason).toContain("grant ended");
   rig.skewMs = 0;
